@@ -1,0 +1,54 @@
+"""The time limit, and the time that it leaves out."""
+
+import time
+from collections.abc import Callable
+
+
+class OutOfTime(Exception):
+    """Unwinds a search when its time is up. Never reaches the user."""
+
+
+class _Compiling:
+    """Time spent compiling. Numba's compiler lock keeps threads from overlapping here."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.announce: Callable[[], None] | None = None
+        self._depth = 0
+        self._since = 0.0
+
+    def start(self) -> None:
+        if self._depth == 0:
+            self._since = time.perf_counter()
+            if self.announce is not None:
+                self.announce()
+        self._depth += 1
+
+    def stop(self) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            self.seconds += time.perf_counter() - self._since
+
+
+compiling = _Compiling()
+
+
+class Clock:
+    """Counts down a time limit. Compiling is left out, or a first run would return nothing."""
+
+    def __init__(self, limit: float | None = None) -> None:
+        self.limit = limit
+        self._start = time.perf_counter() - compiling.seconds
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - compiling.seconds - self._start
+
+    @property
+    def remaining(self) -> float:
+        return float("inf") if self.limit is None else self.limit - self.elapsed
+
+    def check(self) -> None:
+        """Raise OutOfTime if the limit has passed."""
+        if self.limit is not None and self.elapsed > self.limit:
+            raise OutOfTime

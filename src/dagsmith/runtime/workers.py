@@ -1,0 +1,77 @@
+"""One pool of threads for a call, which looks at the clock between slices of work."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Self, TypeVar
+
+from dagsmith.errors import check_whole
+from dagsmith.runtime.clock import Clock
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Workers:
+    """Runs `nogil` kernels side by side. Threads start on first use and end with the `with`."""
+
+    def __init__(self, threads: int | None = 1, clock: Clock | None = None) -> None:
+        if threads is not None:
+            check_whole("threads", threads, 1)
+        self.threads = threads or available_cores()
+        self.clock = clock or Clock()
+        self._pool: ThreadPoolExecutor | None = None
+        self._mapping = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool is not None:
+            self._pool.shutdown()
+            self._pool = None
+
+    def map(self, function: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+        """Apply `function` to each item and return the answers in order.
+
+        An item should take well under a second: the clock and Ctrl-C act between items.
+        A map inside a map runs on its caller's thread.
+        """
+
+        def timed(item: Item) -> Answer:
+            self.clock.check()
+            return function(item)
+
+        if self.threads == 1 or len(items) < 2 or self._mapping:
+            return [timed(item) for item in items]
+
+        answers: dict[int, Answer] = {}
+        indices = iter(range(len(items)))
+        failed = threading.Event()
+
+        def drain() -> None:
+            try:
+                while not failed.is_set() and (index := next(indices, None)) is not None:
+                    answers[index] = timed(items[index])
+            except BaseException:
+                failed.set()
+                raise
+
+        self._pool = self._pool or ThreadPoolExecutor(self.threads - 1, "dagsmith")
+        self._mapping = True
+        others = [self._pool.submit(drain) for _ in range(min(self.threads, len(items)) - 1)]
+        try:
+            drain()
+        finally:
+            wait(others)
+            self._mapping = False
+        for other in others:
+            other.result()
+        return [answers[index] for index in range(len(items))]
