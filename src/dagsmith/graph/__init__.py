@@ -1,0 +1,1 @@
+"""DAGs, equivalence classes, distances and prior knowledge. Knows nothing of data."""

@@ -1,0 +1,68 @@
+"""Which arcs of a DAG every equivalent DAG shares."""
+
+from collections.abc import Callable, Iterable
+from itertools import combinations
+
+from dagsmith.graph.order import Parents
+
+
+class PartialGraph:
+    """A graph with directed and undirected edges, on nodes 0 to n - 1."""
+
+    def __init__(self, n_nodes: int, edges: Iterable[tuple[int, int]]) -> None:
+        self.adjacent: list[set[int]] = [set() for _ in range(n_nodes)]
+        for a, b in edges:
+            self.adjacent[a].add(b)
+            self.adjacent[b].add(a)
+        self.undirected = [set(nodes) for nodes in self.adjacent]
+        self.parents: list[set[int]] = [set() for _ in range(n_nodes)]
+        self.children: list[set[int]] = [set() for _ in range(n_nodes)]
+
+    def orient(self, tail: int, head: int) -> None:
+        self.undirected[tail].discard(head)
+        self.undirected[head].discard(tail)
+        self.parents[head].add(tail)
+        self.children[tail].add(head)
+
+    def apply_meek_rules(self) -> None:
+        """Orient edges until none of the four rules of Meek (1995) applies."""
+        changed = True
+        while changed:
+            changed = False
+            for tail, heads in enumerate(self.undirected):
+                for head in sorted(heads):
+                    if self.is_forced(tail, head):
+                        self.orient(tail, head)
+                        changed = True
+
+    def is_forced(self, tail: int, head: int) -> bool:
+        """Whether head -> tail would force a cycle or a new collider."""
+        if not self.parents[tail] <= self.adjacent[head]:
+            return True
+        if not self.children[tail].isdisjoint(self.parents[head]):
+            return True
+        between = self.undirected[tail] & self.parents[head]
+        if any(a not in self.adjacent[b] for a, b in combinations(between, 2)):
+            return True
+        return any(
+            (self.parents[middle] & self.undirected[tail]) - self.adjacent[head] - {head}
+            for middle in between
+        )
+
+
+def undecided_arcs(
+    parents: Parents, is_settled: Callable[[int, int], bool] | None = None
+) -> list[tuple[int, int]]:
+    """The arcs that point the other way in some DAG with the same skeleton and colliders.
+
+    `is_settled(parent, child)` names arcs whose direction is known from outside the data.
+    """
+    arcs = [(parent, child) for child, family in enumerate(parents) for parent in family]
+    graph = PartialGraph(len(parents), arcs)
+    for parent, child in arcs:
+        near = graph.adjacent[parent]
+        in_collider = any(other != parent and other not in near for other in parents[child])
+        if in_collider or (is_settled is not None and is_settled(parent, child)):
+            graph.orient(parent, child)
+    graph.apply_meek_rules()
+    return [(parent, child) for parent, child in arcs if parent in graph.undirected[child]]

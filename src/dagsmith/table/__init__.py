@@ -1,0 +1,1 @@
+"""Files and frames to tables of codes; all checks of the input."""
