@@ -1,0 +1,1 @@
+"""Contingency tables, by whichever route is cheapest."""

@@ -1,0 +1,98 @@
+"""The scores that a user can choose. All are natural logarithms, and higher is better."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from dagsmith.errors import check_number, unknown_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """`arc_penalty` is subtracted once for each arc; "auto" means ln(variables)."""
+
+    name: ClassVar[str]
+    equivalent: ClassVar[bool] = True  # Whether equivalent DAGs get the same score.
+    arc_penalty: float | Literal["auto"] = 0.0
+
+    def __post_init__(self) -> None:
+        if self.arc_penalty != "auto":
+            check_number("arc_penalty", self.arc_penalty, 0)
+
+    def penalty_per_arc(self, n_variables: int) -> float:
+        return math.log(n_variables) if self.arc_penalty == "auto" else float(self.arc_penalty)
+
+
+class LogLikelihood(Score):
+    """The maximised log-likelihood. No arc ever lowers it."""
+
+    name = "loglik"
+
+
+class AIC(Score):
+    """The log-likelihood minus the number of free parameters (Akaike 1974)."""
+
+    name = "aic"
+
+
+class BIC(Score):
+    """The log-likelihood minus ln(rows) / 2 for each free parameter (Schwarz 1978)."""
+
+    name = "bic"
+
+
+@dataclass(frozen=True)
+class Dirichlet(Score):
+    """A marginal likelihood whose prior weighs as much as `sample_size` rows."""
+
+    sample_size: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("sample_size", self.sample_size, 0, 1e6, above=True)
+
+
+class BDeu(Dirichlet):
+    """The prior is spread over all combinations of states (Heckerman and others 1995)."""
+
+    name = "bdeu"
+
+
+class BDs(Dirichlet):
+    """The prior is spread over the parents' combinations that occur (Scutari 2016)."""
+
+    name = "bds"
+    equivalent = False
+
+
+class K2(Score):
+    """The marginal likelihood with one prior row in each cell (Cooper and Herskovits 1992)."""
+
+    name = "k2"
+    equivalent = False
+
+
+class FNML(Score):
+    """Factorised normalised maximum likelihood (Silander and others 2008)."""
+
+    name = "fnml"
+    equivalent = False
+
+
+class QNML(Score):
+    """Quotient normalised maximum likelihood (Silander and others 2018)."""
+
+    name = "qnml"
+
+
+SCORES: dict[str, type[Score]] = {
+    kind.name: kind for kind in (BIC, AIC, LogLikelihood, BDeu, BDs, K2, FNML, QNML)
+}
+
+
+def as_score(score: str | Score) -> Score:
+    if isinstance(score, Score):
+        return score
+    if str(score).lower() not in SCORES:
+        raise unknown_name("score", score, SCORES)
+    return SCORES[score.lower()]()
