@@ -1,0 +1,1 @@
+"""The method registry, and what runs around a search."""

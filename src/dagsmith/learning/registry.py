@@ -1,0 +1,54 @@
+"""Every method, registered once. Python, the command line and the docs all read this table."""
+
+from dataclasses import dataclass, fields
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dagsmith.errors import unknown_name
+
+if TYPE_CHECKING:
+    from dagsmith.search.problem import Method
+
+
+@dataclass(frozen=True)
+class MethodInfo:
+    name: str
+    location: str  # Imported on use, so that `--help` does not load Numba.
+    summary: str
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Each option's default."""
+        return {field.name: field.default for field in fields(self._class())}
+
+    def build(self, options: dict[str, Any]) -> "Method":
+        for option in options:
+            if option not in self.options:
+                raise unknown_name("option", option, self.options, f"for the method {self.name}")
+        return self._class()(**options)
+
+    def _class(self) -> Any:
+        module, name = self.location.split(":")
+        return getattr(import_module(f"dagsmith.search.{module}"), name)
+
+
+METHODS = [
+    MethodInfo("auto", "auto:Auto", "The best graph for the time, with no tuning"),
+    MethodInfo("order", "local.order:OrderSearch", "Annealing over orders of the variables"),
+    MethodInfo("hc", "local.climb:HillClimbing", "Hill climbing over single arcs"),
+    MethodInfo("tabu", "local.climb:Tabu", "Hill climbing that can leave a local optimum"),
+    MethodInfo("ges", "local.ges:GreedyEquivalence", "Greedy equivalence search"),
+    MethodInfo("chow-liu", "local.chow_liu:ChowLiu", "The best tree or forest"),
+]
+
+
+def methods() -> list[MethodInfo]:
+    """Every method, with its `name`, `summary` and `options`."""
+    return list(METHODS)
+
+
+def find_method(name: str) -> MethodInfo:
+    for method in METHODS:
+        if method.name == str(name).lower():
+            return method
+    raise unknown_name("method", name, (method.name for method in METHODS))

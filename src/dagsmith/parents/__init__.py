@@ -1,0 +1,1 @@
+"""Candidate parent sets: enumerate, prune, grow and look up."""

@@ -1,0 +1,1 @@
+"""Searches over DAGs. They see scores, never counts."""

@@ -1,0 +1,1 @@
+"""Searches that improve one graph, class or order step by step."""

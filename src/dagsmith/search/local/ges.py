@@ -1,0 +1,129 @@
+"""Greedy equivalence search (Chickering 2002)."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dagsmith.errors import DagsmithError
+from dagsmith.graph.order import Parents
+from dagsmith.scores.families import pack_families
+from dagsmith.search.local.pattern import Pattern
+from dagsmith.search.problem import Problem
+
+
+@dataclass(frozen=True)
+class GreedyEquivalence:
+    """Insert the best edge into the class until none gains, then delete likewise, and repeat."""
+
+    def search(self, problem: Problem) -> Parents:
+        if not problem.scorer.equivalent:
+            raise DagsmithError(
+                "ges needs equivalent graphs to score the same. They do not under bds, k2 or "
+                "fnml, nor with interventions. Use bic, aic, bdeu or qnml, or the method auto."
+            )
+        search = _Search(problem)
+        try:
+            search.phase(inserting=True)
+            while search.phase(inserting=False) + search.phase(inserting=True):
+                pass
+        finally:
+            problem.offer([tuple(sorted(family)) for family in search.pattern.parents])
+        return problem.best
+
+
+class _Offer(NamedTuple):
+    """The toggles of one family that gain, from `rank` on. Sorts best first."""
+
+    loss: float
+    child: int
+    clique: tuple[int, ...]  # The undirected neighbours that the family takes as parents.
+    version: int
+    rank: int
+    toggles: list[tuple[float, int]]
+
+
+class _Search:
+    """Each of Chickering's operators toggles one parent in some DAG of the class.
+
+    In those DAGs a node's parents are its compelled ones plus a clique of its undirected
+    neighbours. So one call of the scorer for each clique prices all the node's operators.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.pattern = Pattern(problem.best)
+        self.score = problem.best_score
+        self.free = problem.constraints.allowed & ~problem.constraints.required_matrix()
+        self.versions = [0] * problem.n_variables
+        self.toggles: dict[tuple[int, frozenset[int], bool], list[tuple[float, int]]] = {}
+        self.heap: list[_Offer] = []
+
+    def phase(self, inserting: bool) -> int:
+        """Apply operators, best first, and return how many."""
+        applied = 0
+        self._refresh(range(self.problem.n_variables), inserting)
+        while self.heap:
+            offer = heapq.heappop(self.heap)
+            if offer.version != self.versions[offer.child]:
+                continue
+            families = self._operator(offer, offer.toggles[offer.rank][1], inserting)
+            if families is not None:
+                self.score -= offer.loss
+                applied += 1
+                self._refresh(self.pattern.replace(families), inserting)
+                self.problem.end_iteration("Searching equivalence classes", self.score)
+            elif (rank := offer.rank + 1) < len(offer.toggles):
+                heapq.heappush(self.heap, offer._replace(loss=offer.toggles[rank][0], rank=rank))
+                self.problem.clock.check()
+        return applied
+
+    def _operator(self, offer: _Offer, other: int, inserting: bool) -> dict[int, set[int]] | None:
+        """The families that toggling `other` changes, or None if that is not valid."""
+        pattern, child = self.pattern, offer.child
+        if inserting and (
+            other in pattern.adjacent(child) or pattern.leads_to(child, other, offer.clique)
+        ):
+            return None
+        clique = sorted(offer.clique, key=lambda node: len(pattern.parents[node]))
+        families = pattern.reoriented([*clique, child])
+        families[child] = pattern.compelled[child].union(clique) ^ {other}
+        permitted = all(self.problem.constraints.permits(*family) for family in families.items())
+        return families if permitted else None
+
+    def _refresh(self, nodes: Iterable[int], inserting: bool) -> None:
+        pattern, choices = self.pattern, []
+        for node in sorted(nodes):
+            self.versions[node] += 1
+            for clique in self._cliques((), sorted(pattern.undirected(node))):
+                family = frozenset(pattern.compelled[node].union(clique))
+                if len(family) + inserting <= self.problem.constraints.max_parents:
+                    choices.append((clique, (node, family, inserting)))
+        self._price([key for _, key in choices if key not in self.toggles], inserting)
+        for clique, key in choices:
+            if toggles := self.toggles[key]:
+                offer = _Offer(toggles[0][0], key[0], clique, self.versions[key[0]], 0, toggles)
+                heapq.heappush(self.heap, offer)
+
+    def _cliques(self, clique: tuple[int, ...], rest: list[int]) -> Iterator[tuple[int, ...]]:
+        yield clique
+        for position, node in enumerate(rest):
+            near = self.pattern.adjacent(node)
+            yield from self._cliques(
+                (*clique, node), [n for n in rest[position + 1 :] if n in near]
+            )
+
+    def _price(self, keys: list[tuple[int, frozenset[int], bool]], inserting: bool) -> None:
+        """Store each family's gaining additions, or deletions, as (-gain, variable)."""
+        if not keys:
+            return
+        families = pack_families((key[0] for key in keys), [key[1] for key in keys])
+        is_parent = np.zeros((len(keys), self.problem.n_variables + 1), bool)
+        np.put_along_axis(is_parent, families.parents, True, axis=1)
+        wanted = self.free[families.children] & (is_parent[:, :-1] != inserting)
+        own, changed = self.problem.scorer.neighbours(families, wanted)
+        for key, losses in zip(keys, own[:, None] - changed, strict=True):
+            gaining = np.flatnonzero(losses < -self.problem.scorer.tolerance)
+            self.toggles[key] = sorted(zip(losses[gaining].tolist(), gaining.tolist(), strict=True))

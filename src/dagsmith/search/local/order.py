@@ -1,0 +1,119 @@
+"""Search over orders of the variables, on a pool of parent sets that grows as it goes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dagsmith.errors import check_number
+from dagsmith.graph.order import Parents
+from dagsmith.parents.pool import Family, Pool
+from dagsmith.search.local.anneal import Annealer
+from dagsmith.search.problem import Problem
+
+_CHAINS = 12  # Many short chains found more optima than a few long ones, for the same work.
+_SWEEPS = 12
+_ROUNDS = 40
+_PATIENCE = 16  # Rounds without a gain.
+_BREADTH = 16  # Additions kept from each expanded set.
+_FIRST_BREADTH = 48
+_LEAST_ROUNDS = 6  # A family gains about one parent a round.
+_MOST_WORK = 3e10  # Estimated nanoseconds, as is the next.
+_SMALL_SET_WORK = 1.5e8
+
+
+@dataclass(frozen=True)
+class OrderSearch:
+    """Each round anneals some orders, splices their graphs into the best, and grows the pool."""
+
+    effort: float = 1.0  # Multiplies the budget of work.
+
+    def __post_init__(self) -> None:
+        check_number("effort", self.effort, 0, above=True)
+
+    def search(self, problem: Problem) -> Parents:
+        rounds = Rounds(problem, self.effort)
+        rounds.run_budget()
+        rounds.run_out_the_clock()
+        return problem.best
+
+
+class Rounds:
+    """The state of an order search, which can be carried on after something else has run."""
+
+    def __init__(self, problem: Problem, effort: float = 1.0) -> None:
+        self.problem = problem
+        self.effort = effort
+        self.pool = Pool(problem.scorer, problem.constraints)
+        self._done = self._fruitless = self._annealing_work = 0
+        _start_pool(problem, self.pool, effort)
+
+    def run_budget(self) -> None:
+        while self._spent() < 1 and self._fruitless < _PATIENCE * self.effort:
+            self._round()
+
+    def run_out_the_clock(self) -> None:
+        """If the problem asks for it, go on until the time limit unwinds the search."""
+        while self.problem.spends_time_limit:
+            self._round()
+
+    def _spent(self) -> float:
+        work = self.problem.scorer.work + self._annealing_work
+        by_work = min(work / _MOST_WORK, self._done / _LEAST_ROUNDS)
+        return max(self._done / _ROUNDS, by_work) / self.effort
+
+    def _round(self) -> None:
+        problem, candidates = self.problem, self.pool.candidates
+        generator, before = problem.random(self._done), problem.best_score
+        sweeps = _SWEEPS * min(1 + self._done // _ROUNDS, 10)
+        schedules = _schedules(problem.scorer.sample.size, sweeps, generator)
+        annealer = Annealer(candidates, problem.workers)
+        chosen, visited = annealer.improve(problem.best, schedules, generator)
+        graph = candidates.graph(chosen)
+        problem.offer(graph, float(candidates.scores[chosen].sum()))
+
+        self._done += 1
+        self._annealing_work += annealer.work
+        gained = problem.best_score > before + problem.scorer.tolerance
+        self._fruitless = 0 if gained else self._fruitless + 1
+        fraction = None if problem.spends_time_limit else min(1, self._spent())
+        problem.end_iteration("Annealing orders", problem.best_score, fraction)
+        problem.stats["parent_sets"] = len(candidates.scores)
+        if self._fruitless >= 3:
+            visited.append(generator.integers(candidates.starts[:-1], candidates.starts[1:]))
+        self.pool.expand([*candidates.families(np.unique(visited)), *_around(graph)], _BREADTH)
+
+
+def _start_pool(problem: Problem, pool: Pool, effort: float) -> None:
+    """Score all sets of one parent, then of two and three as far as is affordable."""
+    scorer, constraints, n = problem.scorer, problem.constraints, problem.n_variables
+    level: list[Family] = list(enumerate(constraints.required))
+    for size in range(3):
+        before = scorer.work
+        pool.expand(level, _BREADTH if size else _FIRST_BREADTH)
+        if size == 2 or (scorer.work - before) * n / (size + 1) > _SMALL_SET_WORK * effort:
+            break
+        level = pool.unexpanded(
+            (child, {*parents, extra}) for child, parents in level for extra in range(n)
+        )
+    pool.expand(enumerate(problem.best), _BREADTH)
+
+
+def _schedules(rows: float, sweeps: int, generator: np.random.Generator) -> np.ndarray:
+    """Falling temperatures for each chain: from a polish to a fresh start.
+
+    The barriers between good graphs grow with the number of rows, so the heat does too.
+    """
+    coolest, hottest = 3.0, max(rows / 8, 20)
+    spread = (np.arange(_CHAINS) + generator.random()) / _CHAINS
+    return np.geomspace(coolest * (hottest / coolest) ** spread, 1.0, sweeps, axis=1)
+
+
+def _around(graph: Parents) -> Iterator[Family]:
+    """Sets to grow from, so that an arc can be swapped or reversed. No one step reaches them."""
+    for child, parents in enumerate(graph):
+        for parent in parents:
+            others = set(parents) - {parent}
+            yield child, others
+            yield parent, {child, *graph[parent]}
+            yield parent, {child, *graph[parent], *others}

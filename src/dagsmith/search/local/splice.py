@@ -1,0 +1,75 @@
+"""Combine the better parts of two DAGs.
+
+A large graph has many nearly independent regions, and a run that improves one usually spoils
+another. Splicing keeps the improvements alone.
+"""
+
+import numpy as np
+
+from dagsmith.parents.candidates import Candidates
+from dagsmith.runtime.jit import kernel, subkernel
+from dagsmith.scores.families import count_parents, has_parent
+
+
+def splice(candidates: Candidates, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A DAG of the two's sets that scores at least as well as either. Ties favour `second`."""
+    scratch = np.empty((5, len(first)), np.int64)
+    mixes = [first.copy(), second.copy()]
+    _adopt(candidates, second, scratch, mixes[0])
+    _adopt(candidates, first, scratch, mixes[1])
+    worse, better = sorted(mixes, key=lambda mix: candidates.scores[mix].sum())
+    _adopt(candidates, worse, scratch, better)
+    return better
+
+
+@kernel
+def _adopt(candidates: Candidates, donor: np.ndarray, scratch: np.ndarray, mix: np.ndarray) -> None:
+    """Take each better set of the donor, with those needed to avoid a cycle, if the total gains."""
+    adopted, previous, seen = scratch[0], scratch[1], scratch[2]
+    seen[:] = 0
+    scores, visit = candidates.scores, 0
+    for seed in range(len(mix)):
+        if scores[donor[seed]] <= scores[mix[seed]]:
+            continue
+        n_adopted, n_checked, gain, node = 0, 0, 0.0, seed
+        while n_checked < n_adopted or node >= 0:
+            if node >= 0:
+                adopted[n_adopted], previous[n_adopted] = node, mix[node]
+                gain += scores[donor[node]] - scores[mix[node]]
+                mix[node] = donor[node]
+                n_adopted += 1
+            visit += 1
+            node = _cycle_breaker(
+                candidates.parents, donor, mix, adopted[n_checked], visit, scratch
+            )
+            n_checked += node < 0
+        if gain <= 0:
+            for position in range(n_adopted):
+                mix[adopted[position]] = previous[position]
+
+
+@subkernel
+def _cycle_breaker(
+    parents: np.ndarray,
+    donor: np.ndarray,
+    mix: np.ndarray,
+    start: int,
+    visit: int,
+    scratch: np.ndarray,
+) -> int:
+    """On a shortest cycle through `start`, the head of an arc that the donor lacks; else -1."""
+    seen, queue, child_of = scratch[2], scratch[3], scratch[4]
+    queue[0], head, tail = start, 0, 1
+    while head < tail:
+        node = queue[head]
+        head += 1
+        for slot in range(count_parents(parents[mix[node]])):
+            parent = parents[mix[node], slot]
+            if parent == start:
+                while has_parent(parents[donor[node]], parent):
+                    parent, node = node, child_of[node]
+                return node
+            if seen[parent] != visit:
+                seen[parent], child_of[parent], queue[tail] = visit, node, parent
+                tail += 1
+    return -1
