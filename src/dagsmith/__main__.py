@@ -1,0 +1,3 @@
+from dagsmith.cli.main import main
+
+main()

@@ -1,0 +1,31 @@
+"""Turn what users pass into the one form that the layers below take."""
+
+import os
+from typing import Any
+
+from dagsmith.errors import DagsmithError
+from dagsmith.formats.arc_list import read_arc_list
+from dagsmith.graph.dag import Graph
+from dagsmith.graph.knowledge import Knowledge
+from dagsmith.runtime.files import PathLike
+
+
+def as_graph(source: Any) -> Graph:
+    """From a Graph, anything with a `.graph` or `.edges`, a list of pairs, or a file."""
+    if isinstance(source, Graph):
+        return source
+    if isinstance(getattr(source, "graph", None), Graph):
+        return source.graph
+    if isinstance(source, str | os.PathLike):
+        return read_arc_list(source)
+    if hasattr(source, "edges"):
+        return Graph(source.edges(), source.nodes())
+    return Graph(source)
+
+
+def as_knowledge(knowledge: Knowledge | PathLike | None, max_parents: int | None) -> Knowledge:
+    if isinstance(knowledge, str | os.PathLike):
+        knowledge = Knowledge.read(knowledge)
+    if not isinstance(knowledge, Knowledge | None):
+        raise DagsmithError(f"knowledge must be a Knowledge or a path, not {knowledge!r}.")
+    return (knowledge or Knowledge()).extended(max_parents=max_parents)

@@ -1,0 +1,67 @@
+"""Learn a graph from a table."""
+
+import time
+from typing import Any
+
+from dagsmith.api.arguments import as_knowledge
+from dagsmith.api.result import Result
+from dagsmith.errors import check_number, check_whole
+from dagsmith.graph.dag import Graph
+from dagsmith.graph.knowledge import Knowledge
+from dagsmith.learning.registry import find_method
+from dagsmith.learning.run import Plan, run
+from dagsmith.runtime.clock import Clock
+from dagsmith.runtime.files import PathLike
+from dagsmith.runtime.progress import ProgressOption, Reporter
+from dagsmith.runtime.workers import Workers
+from dagsmith.scores.definitions import Score, as_score
+from dagsmith.table.read import read_table
+
+
+def learn(
+    data: Any,
+    method: str = "auto",
+    *,
+    score: str | Score = "bic",
+    max_parents: int | None = None,
+    knowledge: Knowledge | PathLike | None = None,
+    time_limit: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+    **options: Any,
+) -> Result:
+    """Learn a Bayesian network's graph from a path, a pandas, polars or Arrow frame, or a Table.
+
+    `methods()` lists the methods and their `options`. `time_limit` is in seconds and covers the
+    whole call. `progress` is True, False or a callback; by default a terminal gets a bar.
+    Ctrl-C raises a KeyboardInterrupt whose `.result` holds the best graph so far.
+    """
+    started = time.perf_counter()
+    if time_limit is not None:
+        check_number("time_limit", time_limit, 0)
+    check_whole("seed", seed, 0)
+    info = find_method(method)
+    plan = Plan(info.build(options), as_score(score), as_knowledge(knowledge, max_parents), seed)
+    with Workers(threads, Clock(time_limit)) as workers, Reporter(progress) as reporter:
+        table = read_table(data)
+        names = table.sorted_names
+        outcome = run(plan, table.sample(), names, workers, reporter, time_limit is not None)
+    result = Result(
+        graph=Graph.from_parents(outcome.parents, names, table.names, outcome.undecided),
+        method=info.name,
+        score=outcome.score,
+        bound=outcome.bound,
+        optimal=outcome.optimal,
+        seconds=time.perf_counter() - started,
+        history=outcome.history,
+        stats=outcome.stats,
+        notes=[*table.notes, *outcome.notes],
+        table=table,
+        plan=plan,
+    )
+    if outcome.interrupted:
+        interrupt = KeyboardInterrupt()
+        interrupt.result = result  # type: ignore[attr-defined]
+        raise interrupt
+    return result

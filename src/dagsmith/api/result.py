@@ -1,0 +1,80 @@
+"""What `learn` returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from dagsmith.api.saving import save_graph
+from dagsmith.graph.dag import Arc, Graph
+from dagsmith.learning.run import Plan
+from dagsmith.runtime.files import PathLike
+from dagsmith.table.table import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A learned graph, and what is known about how good it is."""
+
+    graph: Graph
+    method: str
+    score: float
+    bound: float | None  # No graph within the caller's limits scores higher; None if unknown.
+    optimal: bool  # Whether that is proven of `score` itself.
+    seconds: float
+    history: list[float]  # The best score after each iteration.
+    stats: dict[str, Any]
+    notes: list[str]
+    table: Table = field(repr=False)
+    plan: Plan = field(repr=False)
+
+    @property
+    def arcs(self) -> list[Arc]:
+        return self.graph.arcs
+
+    @property
+    def undecided(self) -> list[Arc]:
+        """The arcs whose direction the data, knowledge and interventions leave open."""
+        return self.graph.undecided
+
+    def save(self, path: PathLike) -> list[str]:
+        """Write the format that the extension names. Returns notes on anything it had to change."""
+        return save_graph(self.graph, path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `dagsmith learn --json` prints."""
+        return {
+            "method": self.method,
+            "score_name": self.plan.score.name,
+            "score": self.score,
+            "bound": self.bound,
+            "optimal": self.optimal,
+            "variables": self.graph.variables,
+            "rows": self.table.rows,
+            "arcs": [list(arc) for arc in self.arcs],
+            "undecided": [list(arc) for arc in self.undecided],
+            "seconds": self.seconds,
+            "stats": self.stats,
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Result: {self._headline()}>"
+
+    def __str__(self) -> str:
+        undecided = set(self.undecided)
+        lines = [f"{a} {'--' if (a, b) in undecided else '->'} {b}" for a, b in self.arcs]
+        joined = {name for arc in self.arcs for name in arc}
+        if lone := [name for name in self.graph.variables if name not in joined]:
+            lines.append(f"No arcs: {', '.join(lone)}")
+        lines += ["", self._headline()]
+        if undecided:
+            lines.append(f"-- marks an arc whose direction is undecided ({len(undecided)} here).")
+        return "\n".join(lines)
+
+    def _headline(self) -> str:
+        proof = "not proven optimal"
+        if self.bound is not None:
+            proof = "proven optimal" if self.optimal else f"none is above {self.bound:.2f}"
+        return (
+            f"{len(self.graph.variables)} variables, {len(self.arcs)} arcs, by {self.method}; "
+            f"{self.plan.score.name} {self.score:.2f}, {proof}"
+        )

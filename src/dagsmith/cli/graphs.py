@@ -1,0 +1,48 @@
+"""`dagsmith score` and `dagsmith compare`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument
+
+from dagsmith.cli.learning import Scoring
+from dagsmith.cli.printing import AsJson, print_notes, print_result
+from dagsmith.cli.reading import Data, Reading
+
+
+def score(
+    data: Data,
+    arcs: Annotated[str, Argument(metavar="ARCS", help="A file that holds a graph.")],
+    scoring: Scoring,
+    reading: Reading,
+    as_json: AsJson = False,
+) -> None:
+    """Print a graph's score on a table."""
+    from dagsmith.api import scoring as api
+
+    definition, table = scoring.definition(), reading.read(data)
+    value = api.score(table, arcs, definition)
+    print_notes(table.notes)
+    print_result(as_json, {"score_name": definition.name, "score": value}, f"{value:.4f}")
+
+
+def compare(
+    learned: Annotated[str, Argument(metavar="LEARNED", help="A file that holds a graph.")],
+    true: Annotated[str, Argument(metavar="TRUE", help="The graph to compare it with.")],
+    as_json: AsJson = False,
+) -> None:
+    """Print how one graph differs from another."""
+    from dagsmith.api import comparing as api
+    from dagsmith.graph.knowledge import describe_arcs
+
+    found = api.compare(learned, true)
+    lines = [
+        f"SHD between equivalence classes: {found.shd}",
+        f"SHD between DAGs: {found.dag_shd}",
+        f"Precision: {found.precision:.3f}",
+        f"Recall: {found.recall:.3f}",
+    ]
+    for kind in ("missing", "extra", "reversed"):
+        arcs = getattr(found, kind)
+        lines.append(f"{kind.title()} ({len(arcs)}): {describe_arcs(arcs) or 'none'}")
+    print_result(as_json, asdict(found) | {"dag_shd": found.dag_shd}, "\n".join(lines))

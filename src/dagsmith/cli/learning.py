@@ -1,0 +1,92 @@
+"""The options of every command that scores or learns."""
+
+import json
+from dataclasses import dataclass, fields
+from typing import Annotated, Any
+
+from typer import Option
+
+from dagsmith.errors import DagsmithError
+from dagsmith.learning.registry import METHODS, find_method
+from dagsmith.scores.definitions import SCORES, Score, as_score
+
+
+@dataclass(frozen=True)
+class Scoring:
+    score: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(SCORES)}.")] = "bic"
+    arc_penalty: Annotated[
+        str, Option(metavar="NUMBER", help="Subtracted for each arc; 'auto' is ln(variables).")
+    ] = "0"
+    sample_size: Annotated[
+        float | None, Option(metavar="ROWS", help="The prior's weight in bdeu and bds (1).")
+    ] = None
+
+    def definition(self) -> Score:
+        kind = type(as_score(self.score))
+        settings = {"arc_penalty": _value(self.arc_penalty)}
+        if self.sample_size is not None:
+            if "sample_size" not in (field.name for field in fields(kind)):
+                raise DagsmithError(f"--sample-size is for bdeu and bds, not {kind.name}.")
+            settings["sample_size"] = self.sample_size
+        return kind(**settings)
+
+
+@dataclass(frozen=True)
+class Searching:
+    method: Annotated[
+        str, Option(metavar="NAME", help=f"One of {', '.join(info.name for info in METHODS)}.")
+    ] = "auto"
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="OPTION=VALUE", help="An option of the method. Repeatable."),
+    ] = None
+    max_parents: Annotated[
+        int | None, Option(metavar="K", help="The most parents of any variable.")
+    ] = None
+    require: Annotated[
+        list[tuple[str, str]] | None,
+        Option(metavar="A B", help="Require the arc A -> B. Repeatable."),
+    ] = None
+    forbid: Annotated[
+        list[tuple[str, str]] | None,
+        Option(metavar="A B", help="Forbid the arc A -> B. Repeatable."),
+    ] = None
+    knowledge: Annotated[
+        str | None, Option(metavar="FILE", help="Arcs and tiers, in TOML or JSON.")
+    ] = None
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", help="Stop then, with the best graph so far.")
+    ] = None
+    seed: Annotated[int, Option(metavar="N", help="Seeds every random choice.")] = 0
+    threads: Annotated[int | None, Option(metavar="N", help="All cores by default.")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        """The keywords for `learn`."""
+        from dagsmith.graph.knowledge import Knowledge
+
+        options = {}
+        for setting in self.settings or []:
+            name, equals, value = setting.partition("=")
+            if not equals:
+                raise DagsmithError(f"--set takes OPTION=VALUE, as in effort=2, not {setting!r}.")
+            options[name.strip().replace("-", "_")] = _value(value.strip())
+        find_method(self.method).build(options)  # Fails before a large table is read.
+        knowledge = Knowledge.read(self.knowledge) if self.knowledge else Knowledge()
+        return options | {
+            "method": self.method,
+            "knowledge": knowledge.extended(self.require or [], self.forbid or []),
+            "max_parents": self.max_parents,
+            "time_limit": self.time_limit,
+            "seed": self.seed,
+            "threads": self.threads,
+        }
+
+
+def _value(text: str) -> Any:
+    """A number, truth value or None where the text spells one, and otherwise the text."""
+    for parse in (int, float, json.loads):
+        try:
+            return parse(text.lower().replace("none", "null"))
+        except ValueError:
+            continue
+    return text

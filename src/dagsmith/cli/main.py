@@ -1,0 +1,43 @@
+"""The `dagsmith` command. Commands import the library as they run, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from dagsmith.cli import graphs, learn
+from dagsmith.cli.groups import expand_groups
+from dagsmith.cli.printing import print_note
+from dagsmith.errors import DagsmithError
+from dagsmith.runtime import clock
+
+app = typer.Typer(
+    help="Learn a Bayesian network from a table.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    learn.learn,
+    graphs.score,
+    graphs.compare,
+    learn.methods,
+):
+    app.command()(expand_groups(command))
+
+
+def main() -> None:
+    # No kernel uses BLAS, and its idle threads would spin on the cores that ours need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    clock.compiling.announce = _announce_compiling
+    try:
+        app(prog_name="dagsmith")
+    except (DagsmithError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _announce_compiling() -> None:
+    clock.compiling.announce = None
+    print_note("Compiling for this machine. This happens once; later runs start at once.")
