@@ -1,0 +1,89 @@
+"""Seeded inputs for the tests."""
+
+import importlib.util
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from dagsmith.graph.constraints import Constraints
+from dagsmith.graph.knowledge import Knowledge
+from dagsmith.runtime.workers import Workers
+from dagsmith.scores.definitions import SCORES
+from dagsmith.scores.scorer import Scorer
+from dagsmith.search.problem import Problem
+from dagsmith.table.sample import Sample
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+ASIA = ROOT / "examples" / "asia.csv"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared")
+
+
+@cache
+def oracle():
+    spec = importlib.util.spec_from_file_location("oracle", SHARED / "tools" / "oracle.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def true_arcs(network):
+    parents = oracle().read_network(network)[1]
+    return [(parent, child) for child in parents for parent in parents[child]]
+
+
+def names(n):
+    return [f"v{index:03}" for index in range(n)]
+
+
+def random_dag(seed, n, density=0.4):
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(n).tolist()
+    parents = [()] * n
+    for place, child in enumerate(order):
+        parents[child] = tuple(sorted(p for p in order[:place] if rng.random() < density))
+    return parents
+
+
+def random_sample(seed, n=5, rows=200, most_states=3):
+    """Rows from a random network in which a variable has up to three parents."""
+    rng = np.random.default_rng(seed)
+    n_states = rng.integers(2, most_states + 1, size=n)
+    codes = np.zeros((n, rows), np.uint16)
+    order = rng.permutation(n)
+    for place, child in enumerate(order):
+        parents = rng.permutation(order[:place])[: rng.integers(4)]
+        seen, configuration = np.unique(codes[parents].T, axis=0, return_inverse=True)
+        table = rng.dirichlet(np.full(n_states[child], 0.4), size=len(seen)).cumsum(axis=1)
+        codes[child] = (rng.random(rows)[:, None] > table[configuration.ravel(), :-1]).sum(axis=1)
+    return Sample(codes, n_states)
+
+
+def random_frame(seed, n=5, rows=200, most_states=3):
+    codes = random_sample(seed, n, rows, most_states).codes
+    return pl.DataFrame(
+        {
+            name: [f"s{code}" for code in column]
+            for name, column in zip(names(n), codes, strict=True)
+        }
+    )
+
+
+def random_knowledge(seed, n):
+    """Knowledge of every kind, which one random DAG is sure to obey."""
+    rng = np.random.default_rng(seed)
+    order = [names(n)[index] for index in rng.permutation(n)]
+    required = [(order[0], order[2]), (order[1], order[-1])][: rng.integers(3)]
+    pairs = [(a, b) for a in order for b in order if a != b and (a, b) not in required]
+    forbidden = [pair for pair in pairs if rng.random() < 0.15]
+    tiers = [order[:2], order[3:]] if rng.random() < 0.5 else []
+    return Knowledge(required, forbidden, tiers, [None, 2, 3][rng.integers(3)])
+
+
+def problem_for(sample, score="bic", knowledge=None, arc_penalty=0.0, threads=1):
+    labels = names(sample.n_variables)
+    scorer = Scorer(sample, SCORES[score](arc_penalty=arc_penalty), Workers(threads))
+    return Problem(scorer, Constraints.build(knowledge or Knowledge(), labels), labels)

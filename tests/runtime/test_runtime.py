@@ -1,0 +1,68 @@
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dagsmith.errors import DagsmithError, TooLargeError
+from dagsmith.runtime.files import replace_file
+from dagsmith.runtime.jit import source_digest
+from dagsmith.runtime.memory import require_memory
+from dagsmith.runtime.workers import Workers
+
+
+def test_a_change_two_imports_away_changes_the_cache_folder(tmp_path):
+    package = tmp_path / "dagsmith"
+    package.mkdir()
+    (package / "top.py").write_text("from dagsmith.middle import f\n")
+    (package / "middle.py").write_text("from dagsmith.bottom import g\n")
+    digests = set()
+    for text in ("g = 1", "g = 2"):
+        (package / "bottom.py").write_text(text)
+        digests.add(source_digest("dagsmith.top", tmp_path))
+    assert len(digests) == 2
+
+
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    code = (
+        "import numpy as np; from dagsmith.scores.formula import _tabulate_entropies as f;"
+        "out = np.zeros(3, 'i8'); f(1.0, 0.01, out); print(out)"
+    )
+    environment = os.environ | {"DAGSMITH_CACHE_DIR": str(tmp_path / "file" / "cache")}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert printed.strip() == "[  0   0 139]"
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    path = tmp_path / "arcs.csv"
+    path.write_text("old")
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full_disk)
+    with pytest.raises(DagsmithError, match="no space left"):
+        replace_file(path, "new")
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+
+
+def test_a_private_file_stays_private(tmp_path):
+    path = tmp_path / "arcs.csv"
+    path.touch(0o600)
+    replace_file(path, "new")
+    assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("new", 0o600)
+
+
+def test_workers_keep_order_and_pass_errors_on():
+    with Workers(3) as workers:
+        assert workers.map(lambda n: n * n, range(50)) == [n * n for n in range(50)]
+        with pytest.raises(ZeroDivisionError):
+            workers.map(lambda n: 1 / (n - 40), range(50))
+
+
+def test_a_job_too_large_is_refused_with_its_size():
+    with pytest.raises(TooLargeError, match=r"The job needs 64 TB.*Try less"):
+        require_memory(64e12, "The job", "Try less.")
