@@ -1,6 +1,7 @@
 """Learn a graph from a table."""
 
 import time
+from concurrent.futures import Executor
 from typing import Any
 
 from dagsmith.api.arguments import as_knowledge
@@ -28,6 +29,7 @@ def learn(
     time_limit: float | None = None,
     seed: int = 0,
     threads: int | None = None,
+    executor: Executor | None = None,
     progress: ProgressOption = None,
     **options: Any,
 ) -> Result:
@@ -43,7 +45,7 @@ def learn(
     check_whole("seed", seed, 0)
     info = find_method(method)
     plan = Plan(info.build(options), as_score(score), as_knowledge(knowledge, max_parents), seed)
-    with Workers(threads, Clock(time_limit)) as workers, Reporter(progress) as reporter:
+    with Workers(threads, Clock(time_limit), executor) as workers, Reporter(progress) as reporter:
         table = read_table(data)
         names = table.sorted_names
         outcome = run(plan, table.sample(), names, workers, reporter, time_limit is not None)

@@ -1,17 +1,20 @@
 """What `learn` returns."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dagsmith.api.saving import save_graph
+from dagsmith.api.drawing import Drawable
 from dagsmith.graph.dag import Arc, Graph
 from dagsmith.learning.run import Plan
 from dagsmith.runtime.files import PathLike
 from dagsmith.table.table import Table
 
+if TYPE_CHECKING:
+    from dagsmith.api.network import Network
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Drawable):
     """A learned graph, and what is known about how good it is."""
 
     graph: Graph
@@ -35,9 +38,17 @@ class Result:
         """The arcs whose direction the data, knowledge and interventions leave open."""
         return self.graph.undecided
 
+    def fit(self, **options: Any) -> "Network":
+        """Fit the graph's probabilities to the table. Takes the options of `dagsmith.fit`."""
+        from dagsmith.api.fitting import fit_result
+
+        return fit_result(self, **options)
+
     def save(self, path: PathLike) -> list[str]:
         """Write the format that the extension names. Returns notes on anything it had to change."""
-        return save_graph(self.graph, path)
+        from dagsmith.api.saving import save
+
+        return save(self, path)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `dagsmith learn --json` prints."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from dagsmith.errors import DagsmithError, unknown_name
 from dagsmith.formats.arc_list import format_arc_list
-from dagsmith.graph.dag import Graph
 from dagsmith.runtime.files import PathLike, extension, replace_file
 
 
@@ -21,7 +21,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
             raise DagsmithError(f"'{path}' is also an input. Choose another name for the output.")
 
 
-def save_graph(graph: Graph, path: PathLike) -> list[str]:
+def save(subject: Any, path: PathLike) -> list[str]:
     check_output(path)
-    replace_file(path, format_arc_list(graph))
+    replace_file(path, format_arc_list(subject.graph))
     return []

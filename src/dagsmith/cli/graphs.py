@@ -21,7 +21,7 @@ def score(
     from dagsmith.api import scoring as api
 
     definition, table = scoring.definition(), reading.read(data)
-    value = api.score(table, arcs, definition)
+    value = api.score(table, arcs, definition, **reading.learning())
     print_notes(table.notes)
     print_result(as_json, {"score_name": definition.name, "score": value}, f"{value:.4f}")
 
@@ -46,3 +46,6 @@ def compare(
         arcs = getattr(found, kind)
         lines.append(f"{kind.title()} ({len(arcs)}): {describe_arcs(arcs) or 'none'}")
     print_result(as_json, asdict(found) | {"dag_shd": found.dag_shd}, "\n".join(lines))
+
+
+COMMANDS = [score, compare]

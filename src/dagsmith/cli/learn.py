@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from dagsmith.cli.cluster import Scheduler, connect
 from dagsmith.cli.learning import Scoring, Searching
 from dagsmith.cli.printing import AsJson, print_notes, print_result
 from dagsmith.cli.reading import Data, Reading
@@ -20,6 +21,7 @@ def learn(
         list[str] | None,
         Option(metavar="FILE", help="Save, in the format that the extension names. Repeatable."),
     ] = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Learn a network from a table and print its arcs."""
@@ -37,7 +39,10 @@ def learn(
         arguments["time_limit"] = max(left, min(searching.time_limit, 0.5))
     status = 0
     try:
-        result = api.learn(table, score=score, **arguments)
+        with connect(scheduler) as executor:
+            result = api.learn(
+                table, score=score, executor=executor, **arguments, **reading.learning()
+            )
     except KeyboardInterrupt as interrupt:
         if not hasattr(interrupt, "result"):
             raise
@@ -60,3 +65,6 @@ def methods(as_json: AsJson = False) -> None:
         if method.options:
             lines.append(" " * 12 + " ".join(f"{k}={v}" for k, v in method.options.items()))
     print_result(as_json, listed, "\n".join(lines))
+
+
+COMMANDS = [learn, methods]

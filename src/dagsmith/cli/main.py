@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from dagsmith.cli import graphs, learn
+from dagsmith.cli import convert, describe, graphs, learn, networks, reproduce, trust
 from dagsmith.cli.groups import expand_groups
 from dagsmith.cli.printing import print_note
 from dagsmith.errors import DagsmithError
@@ -18,13 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (
-    learn.learn,
-    graphs.score,
-    graphs.compare,
-    learn.methods,
-):
-    app.command()(expand_groups(command))
+for module in (learn, describe, graphs, networks, trust, convert, reproduce):
+    for command in module.COMMANDS:
+        app.command()(expand_groups(command))
 
 
 def main() -> None:

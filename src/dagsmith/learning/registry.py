@@ -39,6 +39,19 @@ METHODS = [
     MethodInfo("tabu", "local.climb:Tabu", "Hill climbing that can leave a local optimum"),
     MethodInfo("ges", "local.ges:GreedyEquivalence", "Greedy equivalence search"),
     MethodInfo("chow-liu", "local.chow_liu:ChowLiu", "The best tree or forest"),
+    MethodInfo("exact", "exact.choose:Exact", "The best graph, proven, by the fastest route"),
+    MethodInfo("smdp", "exact.smdp:SMDP", "Dynamic programming over all subsets"),
+    MethodInfo("medp", "exact.medp:MEDP", "Dynamic programming with two layers in memory"),
+    MethodInfo("astar", "exact.astar:AStar", "A* with pattern databases"),
+    MethodInfo("awastar", "exact.astar:WindowAStar", "Anytime window A*, with a bound"),
+    MethodInfo("ilp", "exact.ilp:BranchAndCut", "Branch and cut: anytime, with a bound"),
+    MethodInfo("dpcmb", "exact.dpcmb:DPCMB", "The best graph within Markov blankets"),
+    MethodInfo("mfpso", "swarm.mfpso:MFPSO", "Firefly particle swarm, seeded by MMPC"),
+    MethodInfo("bnc-pso", "swarm.pso:BncPso", "Particle swarm"),
+    MethodInfo("bnc-ga", "swarm.ga:BncGa", "Genetic algorithm"),
+    MethodInfo("mm-aco", "swarm.aco:MmAco", "Ant colony within the MMPC skeleton"),
+    MethodInfo("mmhc", "local.mmhc:MMHC", "Hill climbing within the MMPC skeleton"),
+    MethodInfo("pc", "constraint.pc:PC", "Order-independent PC, from independence tests"),
 ]
 
 

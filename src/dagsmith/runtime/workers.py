@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from typing import Self, TypeVar
 
 from dagsmith.errors import check_whole
@@ -22,11 +22,14 @@ def available_cores() -> int:
 class Workers:
     """Runs `nogil` kernels side by side. Threads start on first use and end with the `with`."""
 
-    def __init__(self, threads: int | None = 1, clock: Clock | None = None) -> None:
+    def __init__(
+        self, threads: int | None = 1, clock: Clock | None = None, executor: Executor | None = None
+    ) -> None:
         if threads is not None:
             check_whole("threads", threads, 1)
         self.threads = threads or available_cores()
         self.clock = clock or Clock()
+        self.executor = executor  # Where `run_tasks` sends whole tasks, if not to these threads.
         self._pool: ThreadPoolExecutor | None = None
         self._mapping = False
 

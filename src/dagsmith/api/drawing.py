@@ -1,0 +1,5 @@
+"""Draw results and networks."""
+
+
+class Drawable:
+    """Something with a `.graph`, which can be drawn."""
