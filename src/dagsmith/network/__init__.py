@@ -1,0 +1,1 @@
+"""Parameters, inference and sampling."""
