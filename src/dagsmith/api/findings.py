@@ -1,0 +1,71 @@
+"""What a page or a chart says of a result, beside its graph."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dagsmith.api.network import Network
+from dagsmith.api.result import Result
+from dagsmith.errors import DagsmithError, TooLargeError
+from dagsmith.graph.dag import Graph
+from dagsmith.report.history import Curve, history_scene
+from dagsmith.report.page import Findings
+from dagsmith.report.scene import Scene
+
+_PANEL_WIDTH = 330
+
+
+def findings(subject: Any, graph: Graph) -> Findings:
+    arcs = f"{len(graph.arcs):,}"
+    if undecided := len(graph.undecided):
+        arcs += f", of which {undecided:,} undecided in direction"
+    facts = [("Variables", f"{len(graph.variables):,}"), ("Arcs", arcs)]
+    notes = list(getattr(subject, "notes", []))
+    if isinstance(subject, Network):
+        return Findings(facts + _learning_facts(subject.model.provenance), notes, subject.model)
+    if not isinstance(subject, Result):
+        return Findings(facts, notes)
+    try:
+        model = subject.fit().model
+        notes += model.notes
+    except TooLargeError as error:
+        model = None
+        notes.append(f"This page has no probability tables. {error}")
+    history = history_of([(None, subject)], _PANEL_WIDTH) if len(subject.history) > 1 else None
+    facts += _learning_facts(subject.to_dict())
+    return Findings(facts, list(dict.fromkeys(notes)), model, history)
+
+
+def history_of(labelled: Sequence[tuple[Any, Result]], width: float = 460) -> Scene:
+    """A result with no label is named after its method."""
+    results = [result for _, result in labelled]
+    score_names = sorted({result.plan.score.name for result in results})
+    if len(score_names) > 1:
+        raise DagsmithError(
+            f"The scores {' and '.join(score_names)} cannot share an axis. Draw them apart."
+        )
+    curves = [
+        Curve(result.method if label is None else str(label), result.history or [result.score])
+        for label, result in labelled
+    ]
+    # A bound holds under its own run's limits, which the other runs may not share.
+    bound = results[0].bound if len(results) == 1 else None
+    return history_scene(curves, score_names[0], bound, width)
+
+
+def _learning_facts(record: dict[str, Any]) -> list[tuple[str, str]]:
+    """From a result's `to_dict`, or from as much of that as a network's file has kept."""
+    facts = []
+    if isinstance(rows := record.get("rows"), int | float):
+        facts.append(("Rows", f"{rows:,.0f}"))
+    if method := record.get("method"):
+        facts.append(("Method", str(method)))
+    score, bound = record.get("score"), record.get("bound")
+    if not isinstance(score, int | float):
+        return facts
+    proof = "Not proven optimal."
+    if record.get("optimal"):
+        proof = "Proven optimal: no graph within the given limits scores higher."
+    elif isinstance(bound, int | float):
+        proof += f" No graph scores above {bound:,.2f}, a gap of {bound - score:,.2f}."
+    named = f"{record.get('score_name', '')} {score:,.2f} (higher is better)"
+    return [*facts, ("Score", named.strip()), ("Proof", proof)]
