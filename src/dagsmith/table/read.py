@@ -12,6 +12,7 @@ import polars as pl
 
 from dagsmith.errors import DagsmithError, TooLargeError, unknown_name
 from dagsmith.runtime.files import PathLike, read_bytes
+from dagsmith.table.coding import Coding
 from dagsmith.table.sample import MOST_STATES
 from dagsmith.table.table import Table
 
@@ -41,7 +42,7 @@ def read_table(source: Any, *, columns: Sequence[str] | None = None) -> Table:
         codes[index] = column.cast(pl.Enum(states[name])).to_physical().to_numpy()
     constant = ", ".join(repr(name) for name in names if len(states[name]) == 1)
     notes = [f"Constant columns are lone nodes: {constant}."] if constant else []
-    return Table(names, {name: states[name] for name in names}, codes, notes)
+    return Table(names, {name: Coding(tuple(states[name])) for name in names}, codes, notes)
 
 
 def _read_csv(path: PathLike) -> dict[str, pl.Series]:

@@ -1,30 +1,119 @@
 """A table of discrete variables."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from dagsmith.errors import DagsmithError
+from dagsmith.table.binning import Binning, choose_cuts, with_cuts
+from dagsmith.table.coding import MISSING, Coding
 from dagsmith.table.sample import Sample
 
+_DAY = 86_400.0
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """Columns of labels, ready to learn from. `read_table` makes one."""
+    """Columns of labels, ready to learn from. `read_table` makes one. Rows keep their order."""
 
     names: list[str]  # In the user's order.
-    states: dict[str, list[str]] = field(repr=False)
-    codes: np.ndarray = field(repr=False)  # uint16 (n_variables, n_rows), by sorted name
+    codings: dict[str, Coding]
+    codes: np.ndarray  # uint16 (n_variables, n_rows), by sorted name; MISSING in a missing cell
     notes: list[str] = field(default_factory=list)
+    weights: np.ndarray | None = None  # These three are as in Sample.
+    unit: float = 1.0
+    intervened: np.ndarray | None = None
+    groups: np.ndarray | None = None  # int32 (n_rows,): numbered in the order of their labels
+    # The raw values of binned columns, NaN outside the bins, and how each was cut.
+    numbers: dict[str, np.ndarray] = field(default_factory=dict)
+    binnings: dict[str, Binning] = field(default_factory=dict)
+    # Every column of the source, in order: "variable", or why it is not one. After `encode`,
+    # a variable that the source lacks is "absent", and all its cells are missing.
+    roles: dict[str, str] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
         return self.codes.shape[1]
+
+    @cached_property
+    def states(self) -> dict[str, list[str]]:
+        return {name: list(self.codings[name].states) for name in self.names}
 
     @property
     def sorted_names(self) -> list[str]:
         """The order of `codes` and of every index in the engine, whatever the file's order."""
         return sorted(self.names)
 
-    def sample(self) -> Sample:
-        n_states = [len(self.states[name]) for name in self.sorted_names]
-        return Sample(self.codes, np.array(n_states, np.int64))
+    @cached_property
+    def gappy(self) -> np.ndarray:
+        """The indices of the variables that have missing cells."""
+        return np.flatnonzero(self.codes.max(axis=1, initial=0) == MISSING)
+
+    def sample(self, gaps: bool = False) -> Sample:
+        """The engine's input. No counting kernel can take one made with `gaps` allowed."""
+        names = self.sorted_names
+        if not gaps and len(self.gappy):
+            raise DagsmithError(
+                f"The column {names[self.gappy[0]]!r} has missing cells, and this needs complete "
+                "rows. Give missing='state' or missing='drop' (--missing on the command line)."
+            )
+        n_states = np.array([len(self.codings[name].states) for name in names], np.int64)
+        return Sample(self.codes, n_states, self.weights, self.unit, self.intervened)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The rows at these indices, which may repeat, under the same codings."""
+
+        def of(column: np.ndarray | None) -> np.ndarray | None:
+            return None if column is None else column[rows]
+
+        return replace(
+            self,
+            codes=np.ascontiguousarray(self.codes[:, rows]),
+            weights=of(self.weights),
+            intervened=of(self.intervened),
+            groups=of(self.groups),
+            numbers={name: values[rows] for name, values in self.numbers.items()},
+        )
+
+    def intervened_among(self, names: list[str]) -> np.ndarray | None:
+        """`intervened` as indices into other names. A target that is not among them is -1."""
+        if self.intervened is None:
+            return None
+        places = {name: place for place, name in enumerate(names)}
+        moved = [places.get(name, -1) for name in self.sorted_names]
+        return np.array([*moved, -1], np.int32)[self.intervened]
+
+    def canonical_order(self) -> np.ndarray:
+        """Row indices in an order set by content alone. Whatever resamples rows starts here."""
+        keys = [self.weights, self.groups, *(self.numbers[name] for name in sorted(self.numbers))]
+        keys.append(self.sample(gaps=True).row_keys())
+        return np.lexsort([key for key in keys if key is not None])
+
+    def recoded(self, rows: np.ndarray | None = None) -> Self:
+        """These rows, with bins learned from them alone.
+
+        `encode(table.take(held_out), recoded.codings)` codes other rows under the same bins.
+        """
+        table = self if rows is None else self.take(rows)
+        if not self.numbers:
+            return table
+        names, others = self.sorted_names, []
+        if any(rule.method == "hartemink" for rule in self.binnings.values()):
+            plain = table.codes[[name not in self.numbers for name in names]].astype(np.int32)
+            others = list(np.where(plain == MISSING, -1, plain))
+        steps = {name: _DAY if self.codings[name].kind == "dates" else 1 for name in self.numbers}
+        cuts = choose_cuts(table.numbers, self.binnings, others, table.weights, steps)
+        codings, codes = dict(self.codings), table.codes.copy()
+        for name, values in table.numbers.items():
+            codings[name] = with_cuts(self.codings[name], cuts[name])
+            column, binned = codes[names.index(name)], ~np.isnan(values)
+            others_at = ~binned & (column != MISSING)
+            shift = codings[name].n_bins - self.codings[name].n_bins
+            column[others_at] = column[others_at].astype(np.int32) + shift
+            column[binned] = codings[name].bin(values[binned])
+        return replace(table, codings=codings, codes=codes)
+
+    def __repr__(self) -> str:
+        return f"<Table: {self.rows:,} rows, {len(self.names):,} variables>"

@@ -1,0 +1,100 @@
+"""A raw column, held so that all reasoning is about its distinct values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from dagsmith.errors import TooLargeError
+from dagsmith.table.coding import tidy
+
+MOST_COLUMNS = 10_000
+MOST_ROWS = 2**31 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    labels: list[str]  # Tidied, so two may be equal, and some may be in no row. Null is "".
+    index: np.ndarray  # unsigned (n_rows,): each row's label
+    declared: tuple[str, ...] = ()  # The categories that the source declares, in its order.
+    typed: bool = False  # Whether the source held numbers rather than text.
+
+    @classmethod
+    def of(cls, column: pl.Series | Sequence[str]) -> Self:
+        """From text, or from a column that has a Categories of its own."""
+        if not isinstance(column, pl.Series):
+            column = pl.Series(column, dtype=pl.String)
+        if column.dtype == pl.String:
+            column = column.cast(own_categories())
+        labels = column.dtype.categories.to_series().to_list()  # type: ignore[attr-defined]
+        index = column.to_physical()
+        if index.has_nulls():
+            index = index.fill_null(len(labels))
+            labels.append("")
+        labels = [tidy(label) if label else "" for label in labels]
+        return cls(labels, index.to_numpy().astype(np.min_scalar_type(len(labels))))
+
+    def __getitem__(self, row: int) -> str:
+        return self.labels[self.index[row]]
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return replace(self, index=self.index[rows])
+
+    def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """The rows that have each label."""
+        return np.bincount(self.index, weights, len(self.labels))
+
+    def where(self, label: str) -> np.ndarray:
+        """bool (n_rows,): the rows that hold this label."""
+        if label not in self.labels:
+            return np.zeros(len(self.index), bool)
+        if self.labels.count(label) == 1:
+            return self.index == self.labels.index(label)
+        return np.array([own == label for own in self.labels]).take(self.index)
+
+
+@dataclass(eq=False)
+class Sheet:
+    """Raw columns of equal length, and what was done to get them."""
+
+    names: list[str]
+    columns: list[Cells]
+    notes: list[str] = field(default_factory=list)
+    decimal: str = "."  # The likelier decimal mark, going by the separator.
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].index) if self.columns else 0
+
+    def row(self, row: int) -> list[str]:
+        return [column[row] for column in self.columns]
+
+    def keep(self, rows: np.ndarray | slice) -> None:
+        self.columns = [column.take(rows) for column in self.columns]
+
+    def drop_blank_rows(self) -> int:
+        if not self.columns or any("" not in column.labels for column in self.columns):
+            return 0
+        blank = self.columns[0].where("")
+        for column in self.columns[1:]:
+            if not blank.any():
+                return 0
+            blank &= column.where("")
+        self.keep(~blank)
+        return int(blank.sum())
+
+
+def own_categories() -> pl.Categorical:
+    return pl.Categorical(pl.Categories.random())
+
+
+def check_size(columns: int, rows: int = 0) -> None:
+    if columns > MOST_COLUMNS:
+        raise TooLargeError(
+            f"The table has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. If each "
+            "variable is a row, transpose it."
+        )
+    if rows > MOST_ROWS:
+        raise TooLargeError(f"The table has {rows:,} rows, and the limit is {MOST_ROWS:,}.")

@@ -1,0 +1,99 @@
+"""Numbers as people write them."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+# Each notation is named by how it writes one number.
+POINT, COMMA, GROUPED_POINT, GROUPED_COMMA = "1234.5", "1234,5", "1,234.5", "1.234,5"
+
+_SIGNS = "$€£¥₹% \u00a0\u202f"
+_SPACERS = " '’\u00a0\u202f"
+_NOT_PLAIN = re.compile(r"[^0-9.eE+\-\n]")
+_PADDED = re.compile(r"^[-+]?0[0-9]", re.MULTILINE)
+_FIRST_CHARACTERS = frozenset("0123456789+-−.,($€£¥₹")
+
+
+def _grammar(mark: str, groupers: str) -> tuple[re.Pattern[str], dict[int, int | None]]:
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{groupers}][0-9]{{3}})+)"
+    pattern = rf"[-+]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    return re.compile(pattern), str.maketrans(mark, ".", groupers)
+
+
+_GRAMMARS = {
+    POINT: _grammar(".", _SPACERS),
+    COMMA: _grammar(",", _SPACERS),
+    GROUPED_POINT: _grammar(".", "," + _SPACERS),
+    GROUPED_COMMA: _grammar(",", "." + _SPACERS),
+}
+
+
+def parse_numbers(labels: Sequence[str], notation: str = POINT) -> np.ndarray:
+    """float64, NaN where a label is no finite number. Unlike `float`, it refuses '1_1'."""
+    values = None
+    if notation == POINT and not _NOT_PLAIN.search("\n".join(labels)):
+        with suppress(ValueError):
+            values = np.array([float(label or "nan") for label in labels])
+    if values is None:
+        values = np.array([parse_number(label, notation) for label in labels])
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def parse_number(label: str, notation: str = POINT) -> float:
+    """One number, with any currency or per cent sign dropped, or NaN."""
+    if label[:1] not in _FIRST_CHARACTERS:
+        return np.nan
+    pattern, to_plain = _GRAMMARS[notation]
+    text = label.replace("−", "-")
+    if text[0] == "(" and text[-1] == ")":  # An accountant's minus.
+        text = "-" + text[1:-1]
+    text = ("-" + text[1:].strip(_SIGNS)) if text[0] == "-" else text.strip(_SIGNS)
+    return float(text.translate(to_plain)) if pattern.fullmatch(text) else np.nan
+
+
+def could_be_numbers(labels: Sequence[str]) -> bool:
+    """A quick look, which spares a column of words all parsing."""
+    return any(label[:1] in _FIRST_CHARACTERS for label in labels)
+
+
+def find_notation(labels: Sequence[str], decimal: str) -> tuple[str, np.ndarray]:
+    """The notation that reads most labels, and their values. `decimal` settles '1,234'."""
+    text = "".join(labels)
+    if "," not in text and (decimal == "." or "." not in text):
+        return POINT, parse_numbers(labels)
+    if decimal == ",":
+        # Decimals that all have three places would not stand among whole numbers.
+        whole = any(label.lstrip("-").isdigit() and label != "0" for label in labels)
+        choices = [COMMA, GROUPED_COMMA, POINT] if whole else [COMMA, POINT, GROUPED_COMMA]
+        choices.append(GROUPED_POINT)
+    else:
+        choices = [POINT, GROUPED_POINT, COMMA, GROUPED_COMMA]
+    readings = []
+    for notation in choices:
+        readings.append((notation, parse_numbers(labels, notation)))
+        if not np.isnan(readings[-1][1]).any():
+            break
+    return min(readings, key=lambda reading: np.isnan(reading[1]).sum())
+
+
+def has_padding(labels: Sequence[str]) -> bool:
+    """Whether any is a code such as '01', which is not the number 1."""
+    return _PADDED.search("\n".join(labels)) is not None
+
+
+def plain_spelling(label: str, notation: str = POINT) -> str:
+    """One spelling for '1', '1.0' and '1,00'. Codes, long integers and words stay as written."""
+    pattern, to_plain = _GRAMMARS[notation]
+    if not pattern.fullmatch(label) or _PADDED.match(label) or label.isdigit():
+        return label
+    text = label.translate(to_plain)
+    if "." not in text:
+        return text
+    return write_number(float(text))
+
+
+def write_number(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")  # Adding zero turns -0.0 into 0.0.
