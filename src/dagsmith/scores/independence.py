@@ -1,0 +1,215 @@
+"""Tests of conditional independence: all that a constraint method sees of the data."""
+
+import math
+import threading
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from dagsmith.counting.family import cross, find_cells, own_counts
+from dagsmith.counting.index import Index
+from dagsmith.counting.workspace import Workspace
+from dagsmith.errors import unknown_name
+from dagsmith.runtime.jit import kernel
+from dagsmith.runtime.memory import require_memory
+from dagsmith.scores.association import (
+    Strata,
+    dense_freedom,
+    dense_pearson_ticks,
+    describe_strata,
+    likelihood_ticks,
+    sparse_sums,
+)
+from dagsmith.scores.chi_square import log_tail
+from dagsmith.scores.families import Families, count_parents, has_parent, pack_families
+from dagsmith.scores.formula import Formula
+from dagsmith.scores.scorer import Scorer
+
+TESTS = ("g2", "pearson")
+ROWS_PER_FREEDOM = 5
+_SLICE_CELLS = 10**8  # Cells of the table to read between looks at the clock.
+_SHARED_ROWS = 10**6  # Questions times rows; fewer are not worth waking a thread for.
+
+
+class Evidence(NamedTuple):
+    """For each (target, other), the test that came nearest to showing them independent."""
+
+    log_p: np.ndarray  # float64 (n, n); NaN where no test was made
+    question: np.ndarray  # int32 (n, n): which question that test came from; unset where NaN
+
+
+class IndependenceSource(Protocol):
+    """What the constraint methods need. A `Tester` answers from data."""
+
+    n_variables: int
+    most_given: int  # Larger sets are not worth enumerating.
+
+    def weakest(self, questions: Families, wanted: np.ndarray, enough: float = 0.0) -> Evidence:
+        """Test each question's child against every `wanted[child]` given the question's parents.
+
+        A child's questions are consecutive. A variable is not tested given itself, nor any
+        further once its log p-value is above `enough`.
+        """
+        ...
+
+
+class _Request(NamedTuple):
+    targets: np.ndarray  # int32 (n_questions,)
+    given: np.ndarray  # int32 (n_questions, width), padded with -1
+    wanted: np.ndarray  # bool (target, other)
+    enough: float
+    pearson: bool
+    mostly_set: int  # The variable that interventions set in most rows, or -1.
+    forced: bool  # Whether to make even the tests that have too few rows.
+    log_p: np.ndarray  # float64 (target, other), out
+    question: np.ndarray  # int32 (target, other), out
+    last: np.ndarray  # float64 (3,), out if `forced`: statistic, freedom, and 1 if enough rows
+
+
+def check_test(test: str) -> None:
+    if test not in TESTS:
+        raise unknown_name("test", test, TESTS)
+
+
+class Tester:
+    """Makes batches of G² or Pearson tests on a scorer's index and threads.
+
+    A conditional test is made only if it has at least one degree of freedom and ROWS_PER_FREEDOM
+    rows for each. Rows in which the target was set by intervention are left out; if that is most
+    of them, the two variables change places.
+    """
+
+    __test__ = False  # Despite its name, nothing for pytest to collect.
+
+    def __init__(self, scorer: Scorer, test: str = "g2") -> None:
+        check_test(test)
+        sample, n = scorer.sample, scorer.n_variables
+        require_memory(40.0 * n * n, f"Testing {n:,} variables in pairs", "Use fewer columns.")
+        self.n_variables = n
+        # Past this, even variables with two states have too few rows.
+        self.most_given = int(math.log2(max(2, sample.size / ROWS_PER_FREEDOM)))
+        self.tests = 0
+        self._scorer, self._pearson = scorer, test == "pearson"
+        self._scratch = threading.local()
+        self._mostly_set = -1
+        if sample.intervened is not None:
+            weights = np.bincount(sample.intervened + 1, sample.weights, minlength=n + 1)[1:]
+            if 2 * weights.max() > sample.total_weight:
+                self._mostly_set = int(weights.argmax())
+
+    def weakest(self, questions: Families, wanted: np.ndarray, enough: float = 0.0) -> Evidence:
+        """See IndependenceSource. One question costs little more than one of its tests."""
+        request = self._request(questions, wanted, enough, forced=False)
+        spans = self._spans(questions.children)
+        while spans:
+            answers = self._scorer.workers.map(lambda span: self._run(request, *span), spans)
+            self.tests += sum(n_tests for _, n_tests in answers)
+            left = ((start, stop) for (start, _), (_, stop) in zip(answers, spans, strict=True))
+            spans = [(start, stop) for start, stop in left if start < stop]
+        return Evidence(request.log_p, request.question)
+
+    def describe(self, target: int, other: int, given: list[int]) -> tuple[float, int, float, bool]:
+        """One test's statistic, degrees of freedom and log p-value, and if it has enough rows."""
+        wanted = np.zeros((self.n_variables, self.n_variables), bool)
+        wanted[target, other] = True
+        request = self._request(pack_families([target], [given]), wanted, 0.0, forced=True)
+        self._run(request, 0, 1)
+        statistic, freedom, enough_rows = request.last.tolist()
+        return statistic, int(freedom), float(request.log_p[target, other]), bool(enough_rows)
+
+    def _request(
+        self, questions: Families, wanted: np.ndarray, enough: float, forced: bool
+    ) -> _Request:
+        return _Request(
+            *questions,
+            np.ascontiguousarray(wanted),
+            float(enough),
+            self._pearson,
+            self._mostly_set,
+            forced,
+            np.full(wanted.shape, np.nan),
+            np.empty(wanted.shape, np.int32),
+            np.zeros(3),
+        )
+
+    def _spans(self, targets: np.ndarray) -> list[tuple[int, int]]:
+        """Share out the questions. A target's stay together, so threads change no answer."""
+        threads, n_rows = self._scorer.workers.threads, self._scorer.index.codes.shape[1]
+        if threads == 1 or len(targets) * n_rows < _SHARED_ROWS:
+            return [(0, len(targets))]
+        starts = np.flatnonzero(np.diff(targets, prepend=-1))
+        step = -(-len(starts) // (8 * threads))
+        return list(pairwise([*starts[::step].tolist(), len(targets)]))
+
+    def _run(self, request: _Request, start: int, stop: int) -> tuple[int, int]:
+        scorer, scratch = self._scorer, self._scratch
+        if not hasattr(scratch, "strata"):
+            scratch.strata = Strata(*np.empty((2, scorer.index.codes.shape[1]), np.int64))
+            scratch.others = np.empty(self.n_variables + 1, np.int32)
+        work, strata = scorer.workspace(), scratch.strata
+        return _test(scorer.index, scorer.formula, request, start, stop, work, strata, scratch.others)
+
+
+@kernel
+def _test(
+    index: Index,
+    formula: Formula,
+    request: _Request,
+    start: int,
+    stop: int,
+    work: Workspace,
+    strata: Strata,
+    others: np.ndarray,
+) -> tuple[int, int]:
+    """Answer questions for one slice of time. Returns where to go on, and the number of tests."""
+    n_variables, n_rows = index.codes.shape
+    n_tests, n_read = 0, 0
+    for question in range(start, stop):
+        if n_read > _SLICE_CELLS:
+            return question, n_tests
+        target, given = request.targets[question], request.given[question]
+        given = given[: count_parents(given)]
+        wanted, log_ps = request.wanted[target], request.log_p[target]
+        n_others = 0
+        for other in range(n_variables):
+            is_open = wanted[other] and not log_ps[other] > request.enough
+            if is_open and other != target and not has_parent(given, other):
+                others[n_others] = other
+                n_others += 1
+        others[n_variables] = target
+        swapped = target == request.mostly_set
+        n_read += n_variables + (n_rows + 100) * (n_others + len(given) if n_others else 0)
+
+        for turn in range(n_others if swapped else min(n_others, 1)):
+            child = others[turn] if swapped else target
+            further = others[n_variables:] if swapped else others[:n_others]
+            cells = find_cells(index, child, given, further, work)
+            rows = describe_strata(cells, work, strata) * formula.unit
+            counts = own_counts(cells, work)
+            own_ticks = likelihood_ticks(formula, work.table, counts)
+            for variable in further:
+                counts = cross(index, cells, variable, counts.page, work)
+                if counts.dense:
+                    freedom, ticks = dense_freedom(work.table, counts, strata), 0
+                else:
+                    freedom, ticks = sparse_sums(index, formula, cells, variable, work, strata)
+                enough_rows = len(given) == 0 or 0 < freedom * ROWS_PER_FREEDOM <= rows
+                if not (enough_rows or request.forced):
+                    continue
+                if request.pearson:
+                    if counts.dense:
+                        ticks = dense_pearson_ticks(formula, counts, work, strata)
+                    statistic = ticks * formula.tick - rows
+                else:
+                    ticks = likelihood_ticks(formula, work.table, counts) - own_ticks
+                    statistic = 2 * formula.tick * ticks
+                statistic = max(statistic, 0.0) if freedom else 0.0
+                log_p, other = log_tail(statistic, freedom), child if swapped else variable
+                n_tests += 1
+                if not log_p <= log_ps[other]:
+                    log_ps[other], request.question[target, other] = log_p, question
+                if request.forced:
+                    request.last[0], request.last[1] = statistic, freedom
+                    request.last[2] = enough_rows
+    return stop, n_tests

@@ -1,0 +1,1 @@
+"""Methods that learn from tests of conditional independence."""

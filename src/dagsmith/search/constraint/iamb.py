@@ -1,0 +1,60 @@
+"""Markov blankets by IAMB (Tsamardinos, Aliferis and Statnikov 2003)."""
+
+import math
+
+import numpy as np
+
+from dagsmith.scores.families import pack_families
+from dagsmith.scores.independence import IndependenceSource
+from dagsmith.search.constraint.settings import mutual
+
+
+def iamb(
+    tester: IndependenceSource, alpha: float = 0.05, *, symmetric: bool = False
+) -> list[set[int]]:
+    """Each variable's blanket. With `symmetric`, only the members that return the favour.
+
+    All variables move in step, so the tester is called about twice for each member of the largest
+    blanket. A test that has too few rows neither adds a member nor removes one.
+    """
+    blankets = _grow(tester, math.log(alpha))
+    _shrink(tester, math.log(alpha), blankets)
+    sets = [set(blanket) for blanket in blankets]
+    return mutual(sets) if symmetric else sets
+
+
+def _grow(tester: IndependenceSource, log_alpha: float) -> list[list[int]]:
+    """Add the variable with the lowest p-value given the blanket, while that rejects."""
+    n = tester.n_variables
+    blankets: list[list[int]] = [[] for _ in range(n)]
+    growing, everyone = list(range(n)), np.ones((n, n), bool)
+    while growing:
+        questions = pack_families(growing, [blankets[target] for target in growing])
+        log_p = np.fmin(tester.weakest(questions, everyone).log_p[growing], np.inf)
+        choices = zip(growing, log_p.argmin(1).tolist(), log_p.min(1).tolist(), strict=True)
+        growing = []
+        for target, strongest, lowest in choices:
+            if lowest <= log_alpha:
+                blankets[target].append(strongest)
+                growing.append(target)
+    return blankets
+
+
+def _shrink(tester: IndependenceSource, log_alpha: float, blankets: list[list[int]]) -> None:
+    """Remove, in the order they came, the members that are independent given the rest."""
+    grown = [list(blanket) for blanket in blankets]
+    for turn in range(max(map(len, grown))):
+        # The last member passed this very test on entering, unless another has left since.
+        pairs = [
+            (target, members[turn])
+            for target, members in enumerate(grown)
+            if turn < len(members) - (len(blankets[target]) == len(members))
+        ]
+        wanted = np.zeros((len(grown), len(grown)), bool)
+        for pair in pairs:
+            wanted[pair] = True
+        rests = [[m for m in blankets[target] if m != member] for target, member in pairs]
+        log_p = tester.weakest(pack_families((t for t, _ in pairs), rests), wanted).log_p
+        for target, member in pairs:
+            if log_p[target, member] > log_alpha:
+                blankets[target].remove(member)
