@@ -8,10 +8,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from dagsmith.counting.family import cross, find_cells, own_counts
-from dagsmith.counting.index import Index
+from dagsmith.counting.index import STATES, Index
 from dagsmith.counting.workspace import Workspace
 from dagsmith.errors import unknown_name
-from dagsmith.runtime.jit import kernel
+from dagsmith.runtime.jit import inlined, kernel
 from dagsmith.runtime.memory import require_memory
 from dagsmith.scores.association import (
     Strata,
@@ -27,7 +27,7 @@ from dagsmith.scores.formula import Formula
 from dagsmith.scores.scorer import Scorer
 
 TESTS = ("g2", "pearson")
-ROWS_PER_FREEDOM = 5
+ROWS_PER_CELL = 5
 _SLICE_CELLS = 10**8  # Cells of the table to read between looks at the clock.
 _SHARED_ROWS = 10**6  # Questions times rows; fewer are not worth waking a thread for.
 
@@ -75,9 +75,10 @@ def check_test(test: str) -> None:
 class Tester:
     """Makes batches of G² or Pearson tests on a scorer's index and threads.
 
-    A conditional test is made only if it has at least one degree of freedom and ROWS_PER_FREEDOM
-    rows for each. Rows in which the target was set by intervention are left out; if that is most
-    of them, the two variables change places.
+    A conditional test is made only if it has ROWS_PER_CELL rows for each cell of its two-way
+    tables, of which there is one for each combination of the given states that occurs. Rows in
+    which the target was set by intervention are left out; if that is most of them, the two
+    variables change places.
     """
 
     __test__ = False  # Despite its name, nothing for pytest to collect.
@@ -87,8 +88,8 @@ class Tester:
         sample, n = scorer.sample, scorer.n_variables
         require_memory(40.0 * n * n, f"Testing {n:,} variables in pairs", "Use fewer columns.")
         self.n_variables = n
-        # Past this, even variables with two states have too few rows.
-        self.most_given = int(math.log2(max(2, sample.size / ROWS_PER_FREEDOM)))
+        # Past this, even variables with two states have too few rows for all their combinations.
+        self.most_given = int(math.log2(max(2, sample.size / (4 * ROWS_PER_CELL))))
         self.tests = 0
         self._scorer, self._pearson = scorer, test == "pearson"
         self._scratch = threading.local()
@@ -188,15 +189,20 @@ def _test(
             rows = describe_strata(cells, work, strata) * formula.unit
             counts = own_counts(cells, work)
             own_ticks = likelihood_ticks(formula, work.table, counts)
+            needed = ROWS_PER_CELL * cells.n_configurations * index.layout[child, STATES]
             for variable in further:
+                usable = len(given) == 0 or 0 < needed * index.layout[variable, STATES] <= rows
+                if not (usable or request.forced):
+                    continue
                 counts = cross(index, cells, variable, counts.page, work)
                 if counts.dense:
                     freedom, ticks = dense_freedom(work.table, counts, strata), 0
                 else:
                     freedom, ticks = sparse_sums(index, formula, cells, variable, work, strata)
-                enough_rows = len(given) == 0 or 0 < freedom * ROWS_PER_FREEDOM <= rows
-                if not (enough_rows or request.forced):
-                    continue
+                if freedom == 0 and len(given) and not request.forced:
+                    fixed = child if cells.n_cells == cells.n_configurations else variable
+                    if not _stands_for(index, given, fixed):
+                        continue
                 if request.pearson:
                     if counts.dense:
                         ticks = dense_pearson_ticks(formula, counts, work, strata)
@@ -211,5 +217,16 @@ def _test(
                     log_ps[other], request.question[target, other] = log_p, question
                 if request.forced:
                     request.last[0], request.last[1] = statistic, freedom
-                    request.last[2] = enough_rows
+                    request.last[2] = usable
     return stop, n_tests
+
+
+@inlined
+def _stands_for(index: Index, given: np.ndarray, fixed: int) -> bool:
+    """Whether `given` is one variable that can take over the edges of one that it determines.
+
+    Otherwise a test without freedom says nothing, and would cut a variable such as "a or b" off
+    from its children. Of two copies the first stands for both, or each would hide the other.
+    """
+    finer = index.layout[given[0], STATES] - index.layout[fixed, STATES]
+    return len(given) == 1 and (finer > 0 or (finer == 0 and given[0] < fixed))
