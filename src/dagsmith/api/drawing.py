@@ -1,6 +1,7 @@
 """Draw results and networks. Every result inherits from here, so report/ loads only on use."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from dagsmith.errors import DagsmithError, check_number, unknown_name
@@ -67,16 +68,14 @@ def draw(subject: Any, path: PathLike | None = None, strengths: Any = None) -> P
     An arc whose direction is undecided has no arrowhead. `strengths` sets the widths of the lines:
     a bootstrap, or its rows (from, to, strength, direction). Saves the picture if given a `path`.
     """
-    from copy import deepcopy
-
     from dagsmith.api.arguments import as_graph
     from dagsmith.report.graphs import add_legend, graph_scene
 
     graph = as_graph(subject.average() if hasattr(subject, "average") else subject)
     rows = getattr(subject, "strengths", None) if strengths is None else strengths
     known = None if rows is None else _arc_strengths(graph, getattr(rows, "strengths", rows))
-    bare = graph_scene(graph, known)
-    scene = deepcopy(bare)
+    bare = graph_scene(graph, known)  # A page keeps its legend apart, where zooming leaves it.
+    scene = replace(bare, lines=list(bare.lines), texts=[])
     add_legend(scene, graph, known)
 
     def page() -> str:

@@ -3,7 +3,6 @@
 Graphviz is given numbered, unlabelled boxes, so no name passes through its escapes or its fonts.
 """
 
-import math
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,14 +12,13 @@ import numpy as np
 from pygraphviz import AGraph
 
 from dagsmith.graph.order import find_cycle, topological_order
-from dagsmith.report.grid import place_on_grid
+from dagsmith.report.grid import Grid
 from dagsmith.report.scene import MARGIN, Point
 
 _SCREEN = (900.0, 650.0)  # The shape that a picture should fit.
 _MOST_LAYERED_BOXES = 300
 _MOST_LAYERS_CROSSED = 3000  # By all arcs together: the time of Graphviz's dot follows this.
 _LEGIBLE = 0.6  # The least scale at which names can be read without zooming.
-_CELLS_PER_BOX = 1.5
 _GRAPHVIZ = threading.Lock()  # It keeps its state in globals.
 
 
@@ -77,7 +75,8 @@ def _layers_crossed(n_boxes: int, links: Sequence[Link]) -> int:
 
 def _layered(sizes: Sequence[Point], links: Sequence[Link], direction: str) -> Layout:
     graph = AGraph(directed=True, strict=False)
-    graph.graph_attr.update(rankdir=direction, nodesep=0.2, ranksep=0.42, pack=14)
+    between_layers = min(0.38 + len(links) / 250, 0.9)  # Inches; more arcs need more room to part.
+    graph.graph_attr.update(rankdir=direction, nodesep=0.2, ranksep=between_layers, pack=14)
     graph.graph_attr.update(nslimit=8, nslimit1=8)
     graph.node_attr.update(shape="box", fixedsize="true", label="")
     for box, (width, height) in enumerate(sizes):
@@ -117,28 +116,15 @@ def _staggered(links: Sequence[Link]) -> list[int]:
 
 def _spread(sizes: Sequence[Point], links: Sequence[Link]) -> Layout:
     """Give each box a cell of a grid, near those of its neighbours."""
-    cell = np.max(sizes, axis=0) + np.array([14, 24])
-    n_cells = _CELLS_PER_BOX * len(sizes)
-    columns = math.ceil(math.sqrt(n_cells * cell[1] / cell[0] * _SCREEN[0] / _SCREEN[1]))
-    shape = (columns, math.ceil(n_cells / columns))
-    cells = place_on_grid(len(sizes), [link[:2] for link in links], shape, cell)
-    centres = (cells - cells.min(axis=0) + 0.5) * cell + MARGIN
-    routes = [_bowed(centres, sizes, link) for link in links]
-    width, height = (centres.max(axis=0) + cell / 2 + MARGIN).tolist()
-    return Layout(width, height, [(x, y) for x, y in centres.tolist()], routes)
-
-
-def _bowed(centres: np.ndarray, sizes: Sequence[Point], link: Link) -> Route:
-    """A slight curve, so that an arc along a row of the grid does not seem to join every box."""
-    start, end = complex(*centres[link.tail]), complex(*centres[link.head])
-    chord = end - start
-    middle = start + chord / 2 + 1j * chord / abs(chord) * min(0.18 * abs(chord), 44)
-    start, tip = _border(start, sizes[link.tail], middle), _border(end, sizes[link.head], middle)
-    end = tip + (middle - tip) / abs(middle - tip) * link.arrow
-    curve = [start, (start + 2 * middle) / 3, (end + 2 * middle) / 3, end]
-    return Route([(z.real, z.imag) for z in curve], (tip.real, tip.imag) if link.arrow else None)
-
-
-def _border(centre: complex, size: Point, towards: complex) -> complex:
-    ray = towards - centre
-    return centre + ray / (2 * max(abs(ray.real) / size[0], abs(ray.imag) / size[1]))
+    pairs = np.array([link[:2] for link in links], int).reshape(-1, 2)
+    grid = Grid(np.array(sizes), pairs, _SCREEN[0] / _SCREEN[1])
+    curves = grid.curves() + MARGIN * (1 + 1j)
+    centres = grid.centres + MARGIN * (1 + 1j)
+    routes = []
+    for curve, link in zip(curves.tolist(), links, strict=True):
+        tip = curve[3]
+        back = (curve[2] - tip) / abs(curve[2] - tip) * link.arrow
+        points = [(z.real, z.imag) for z in (*curve[:2], curve[2] + back, tip + back)]
+        routes.append(Route(points, (tip.real, tip.imag) if link.arrow else None))
+    width, height = (grid.shape * grid.cell + 2 * MARGIN).tolist()
+    return Layout(width, height, [(z.real, z.imag) for z in centres.tolist()], routes)

@@ -15,7 +15,17 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
 from dagsmith.errors import DagsmithError
-from dagsmith.report.scene import BOX_EDGE, BOX_FILL, CORNER, DASH, Box, Line, Scene, Text
+from dagsmith.report.scene import (
+    BOX_EDGE,
+    BOX_FILL,
+    BOX_OPACITY,
+    CORNER,
+    DASH,
+    Box,
+    Line,
+    Scene,
+    Text,
+)
 
 _BUNDLED_FONT = "DejaVu Sans"
 _DOTS_PER_POINT = 200 / 72
@@ -64,7 +74,11 @@ def _figure(scene: Scene, texts: Sequence[Text]) -> Figure:
         PolyCollection(
             [line.head for line in arrows], facecolors=[line.pen.colour for line in arrows]
         ),
-        PatchCollection(list(map(_patch, scene.boxes)), facecolors=BOX_FILL, edgecolors=BOX_EDGE),
+        PatchCollection(
+            list(map(_patch, scene.boxes)),
+            facecolors=[(BOX_FILL, BOX_OPACITY)],
+            edgecolors=BOX_EDGE,
+        ),
     ]
     for layer in layers:
         layer.set_transform(frame)

@@ -6,6 +6,7 @@ from html import escape
 from dagsmith.report.scene import (
     BOX_EDGE,
     BOX_FILL,
+    BOX_OPACITY,
     CORNER,
     DASH,
     Box,
@@ -48,7 +49,7 @@ def _box(box: Box) -> str:
     frame = (
         f'<rect x="{box.x - box.width / 2:.1f}" y="{box.y - box.height / 2:.1f}" '
         f'width="{box.width:.1f}" height="{box.height:.1f}" rx="{CORNER:g}" '
-        f'fill="{BOX_FILL}" stroke="{BOX_EDGE}"/>'
+        f'fill="{BOX_FILL}" fill-opacity="{BOX_OPACITY}" stroke="{BOX_EDGE}"/>'
     )
     return _group("variable", box.name, frame + "".join(map(_text, box.texts)))
 
