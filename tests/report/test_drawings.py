@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from itertools import combinations, pairwise
-from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
@@ -14,6 +13,7 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from hypothesis import given
 from hypothesis import strategies as st
+from made import ASIA
 from matplotlib import font_manager
 from matplotlib.image import imread
 from matplotlib.textpath import TextPath
@@ -25,7 +25,6 @@ from dagsmith.report.graphs import graph_scene
 from dagsmith.report.history import Curve, history_scene
 from dagsmith.report.scene import AMBER, BLUE, FONT_SIZE, GREY, RED, box_size
 
-ASIA = Path(__file__).parents[2] / "examples" / "asia.csv"
 AWKWARD = [
     "<script>x()</script>",
     "<b>bold</b>",
@@ -190,7 +189,7 @@ def test_boxes_are_apart_and_arcs_join_the_right_ones(graph):
     overlaps = (np.abs(centres - centres[:, None]) < halves + halves[:, None]).all(axis=2)
     assert overlaps.sum() == len(frames)
     assert (centres >= halves).all() and (centres + halves <= [scene.width, scene.height]).all()
-    assert max(scene.width / scene.height, scene.height / scene.width) < 5
+    assert max(scene.width, scene.height) < max(1500, 3 * min(scene.width, scene.height))
     for arc, line in zip(graph.arcs, scene.lines, strict=True):
         assert len(line.points) % 3 == 1
         for name, end in zip(arc, [line.points[0], line.tip or line.points[-1]], strict=True):

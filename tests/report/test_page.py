@@ -3,16 +3,15 @@
 import dataclasses
 import shutil
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import pytest
+from made import ASIA
 from playwright.sync_api import sync_playwright
 
 import dagsmith as ds
 from dagsmith.network.model import Model
 
-ASIA = Path(__file__).parents[2] / "examples" / "asia.csv"
 OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 

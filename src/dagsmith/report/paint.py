@@ -107,7 +107,7 @@ def _fonts_for(texts: Sequence[Text]) -> list[str]:
     fonts = [_BUNDLED_FONT]
     # Not matplotlib's cached list, which would miss a font installed on our own advice.
     paths = font_manager.findSystemFonts() if lacking else []
-    for path in sorted(paths, key=lambda path: ("sans" not in path.lower(), path)):
+    for path in sorted(paths, key=_preference):
         try:
             font = FT2Font(path)
             if (held := lacking & font.get_charmap().keys()) and _draws_letters(font):
@@ -127,6 +127,10 @@ def _fonts_for(texts: Sequence[Text]) -> list[str]:
             "which use the reader's fonts."
         )
     return fonts
+
+
+def _preference(path: str) -> tuple[bool, bool, str]:
+    return "sans" not in path.lower(), "regular" not in path.lower(), path
 
 
 def _draws_letters(font: FT2Font) -> bool:
