@@ -1,23 +1,29 @@
 """Turn what users pass into the one form that the layers below take."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from dagsmith.errors import DagsmithError
-from dagsmith.formats.arc_list import read_arc_list
+from dagsmith.formats import model_string
+from dagsmith.formats.catalogue import read_graph
 from dagsmith.graph.dag import Graph
 from dagsmith.graph.knowledge import Knowledge
 from dagsmith.runtime.files import PathLike
 
 
 def as_graph(source: Any) -> Graph:
-    """From a Graph, anything with a `.graph` or `.edges`, a list of pairs, or a file."""
+    """From a Graph, anything with a `.graph` or `.edges`, pairs, a model string or a file."""
     if isinstance(source, Graph):
         return source
     if isinstance(getattr(source, "graph", None), Graph):
         return source.graph
+    if isinstance(source, str) and source.startswith("[") and source.rstrip().endswith("]"):
+        return model_string.parse(source)
     if isinstance(source, str | os.PathLike):
-        return read_arc_list(source)
+        return read_graph(source)
+    if isinstance(source, Mapping) and "arcs" in source:  # What `Result.to_dict` gives.
+        return Graph(source["arcs"], source.get("variables"), source.get("undecided"))
     if hasattr(source, "edges"):
         return Graph(source.edges(), source.nodes())
     return Graph(source)

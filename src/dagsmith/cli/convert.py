@@ -1,1 +1,27 @@
-COMMANDS: list = []
+"""`dagsmith convert`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from dagsmith.cli.printing import AsJson, print_notes, print_result
+
+
+def convert(
+    source: Annotated[str, Argument(metavar="IN", help="A network or graph file.")],
+    target: Annotated[str, Argument(metavar="OUT", help="Its extension names the format.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a network or a graph in another format, or draw it."""
+    from dagsmith.api.loading import load_any
+    from dagsmith.api.saving import check_output, save
+
+    check_output(target, inputs=[source])
+    subject = load_any(source)
+    notes = [*getattr(subject, "notes", []), *save(subject, target)]
+    print_notes(notes)
+    if as_json:
+        print_result(as_json, {"output": target, "notes": notes}, "")
+
+
+COMMANDS = [convert]

@@ -1,0 +1,40 @@
+"""Read a network or a graph from a file."""
+
+import os
+from typing import Any
+
+from dagsmith.api.arguments import as_graph
+from dagsmith.api.network import Network
+from dagsmith.errors import DagsmithError
+from dagsmith.formats.catalogue import read, read_model
+from dagsmith.graph.dag import Graph
+from dagsmith.runtime.files import PathLike
+
+
+def load(path: PathLike) -> Network:
+    """Read a .json, .bif, .xml, .bifxml, .net, .xdsl, .dsc or .uai file, gzipped or not.
+
+    The network's `.notes` say what else the file held.
+    """
+    _check_path(path)
+    return Network(read_model(path))
+
+
+def load_graph(path: PathLike) -> Graph:
+    """Read the graph of a network file, an arc list, or a DOT, GraphML or Tetrad file.
+
+    Also takes a bnlearn model string, or a file of one, and what `dagsmith learn --json` prints.
+    """
+    _check_path(path)
+    return as_graph(path)
+
+
+def load_any(path: PathLike) -> Network | Graph:
+    """A network if the file holds probabilities, and otherwise a graph."""
+    found = read(path)
+    return found if isinstance(found, Graph) else Network(found)
+
+
+def _check_path(path: Any) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise DagsmithError(f"Expected the path of a file, not a {type(path).__name__}.")

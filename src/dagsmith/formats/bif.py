@@ -1,0 +1,108 @@
+"""BIF, the interchange format of Cozman (1998), with the dialects of bnlearn and aGrUM."""
+
+from functools import partial
+
+import numpy as np
+
+from dagsmith.formats import blocks
+from dagsmith.formats.draft import Draft, Family, Row, listed, state_indices, table_of_rows
+from dagsmith.formats.remarks import Remark, format_remarks
+from dagsmith.formats.scanner import C_COMMENTS, Scanner, Syntax, fault
+from dagsmith.formats.source import as_text
+from dagsmith.formats.spelling import identifiers
+from dagsmith.network.model import Model
+
+_SYNTAX = Syntax(C_COMMENTS, "{}()[];,|")
+_KEYWORDS = (
+    "network",
+    "variable",
+    "probability",
+    "property",
+    "type",
+    "discrete",
+    "default",
+    "table",
+)
+TITLE = "BIF"
+NAMES = identifiers(*_KEYWORDS)
+# Whole numbers too, but nothing that starts like a real number, which aGrUM would split.
+STATES = identifiers(*_KEYWORDS, pattern=r"-?\d+|(?!\d+[eE])\d*[A-Za-z_][\w.-]*")
+
+
+def read(contents: bytes) -> Model:
+    scanner, draft = Scanner(as_text(contents), _SYNTAX), Draft()
+    what = "'network', 'variable' or 'probability'"
+    while scanner.peek():
+        keyword = scanner.take(what)
+        if keyword == "variable":
+            _read_variable(scanner, draft)
+        elif keyword == "probability":
+            _read_probability(scanner, draft)
+        elif keyword == "network":
+            if scanner.skip_block():
+                draft.skipped.add("properties")
+        else:
+            raise scanner.unexpected(keyword, what)
+    return draft.finish()
+
+
+def _read_variable(scanner: Scanner, draft: Draft) -> None:
+    name, line, states = scanner.name(), scanner.line, []
+    scanner.expect("{")
+    what = "'type', 'property' or '}'"
+    while (keyword := scanner.take(what)) != "}":
+        if keyword == "type":
+            states = blocks.read_states(scanner, name)
+        elif keyword == "property":
+            draft.skipped.add("properties")
+            blocks.rest_of_statement(scanner)
+        else:
+            raise scanner.unexpected(keyword, what)
+    draft.add_variable(name, states, line)
+
+
+def _read_probability(scanner: Scanner, draft: Draft) -> None:
+    line, (child, parents) = scanner.line, blocks.read_family(scanner)
+    scanner.expect("{")
+    rows: list[Row] = []
+    entries: dict[str, tuple[str, int]] = {}
+    what = "a row that ends with ';', or 'table', 'default' or '}'"
+    while True:
+        rows += blocks.read_rows(scanner, len(parents))
+        if (keyword := scanner.take(what)) == "}":
+            break
+        if keyword not in ("table", "default", "property") or keyword in entries:
+            raise scanner.unexpected(keyword, what)
+        start, text = scanner.line, blocks.rest_of_statement(scanner)
+        if keyword == "property":
+            draft.skipped.add("properties")
+        else:
+            entries[keyword] = text, start
+    draft.add_table(child, parents, partial(_fill, rows, entries), line)
+
+
+def _fill(rows: list[Row], entries: dict[str, tuple[str, int]], family: Family) -> np.ndarray:
+    if "table" in entries:
+        if rows:
+            raise fault(rows[0].line, f"{family.child.name!r} has both a 'table' and rows.")
+        # Unlike in the other formats, the child's state changes slowest.
+        return listed(*entries["table"])(family).reshape(family.shape[-1], -1).T
+    default = None
+    if "default" in entries:
+        default = Row((), blocks.split_cells(entries["default"][0]), entries["default"][1])
+    return table_of_rows(family, rows, default, list(map(state_indices, family.parents)))
+
+
+def write(model: Model, remarks: list[Remark]) -> list[str]:
+    lines = ["network unknown {", "}", *format_remarks(remarks, "//")]
+    for name, states in zip(model.names, model.states, strict=True):
+        kind = f"  type discrete [ {len(states)} ] {{ {', '.join(states)} }};"
+        lines += [f"variable {name} {{", kind, "}"]
+    for child, (parents, table) in enumerate(zip(model.parents, model.tables, strict=True)):
+        lines.append(f"probability {blocks.format_family(model.names, child, parents, ', ')} {{")
+        if parents:
+            lines += blocks.format_labelled_rows(table, [model.states[p] for p in parents], " ")
+        else:
+            lines.append(f"  table {blocks.format_rows(table, ', ')[0]};")
+        lines.append("}")
+    return lines

@@ -1,0 +1,82 @@
+"""The grammar that BIF, DSC and Hugin files share: a block for each variable and each table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+from dagsmith.formats.draft import Row, check_count
+from dagsmith.formats.scanner import (
+    STRING,
+    Scanner,
+    fault,
+    run_without,
+    split_names,
+    whole_number,
+)
+
+_STATEMENT = run_without(";{}")
+_STATES = run_without("{};")
+_NAMES = run_without("|(){};")
+_ROW = re.compile(rf'\s*+\(((?:[^";{{}}]++|{STRING})*+);')
+
+
+def rest_of_statement(scanner: Scanner) -> str:
+    return scanner.until(_STATEMENT, ";")
+
+
+def read_family(scanner: Scanner) -> tuple[str, list[str]]:
+    """Read `( child | parent, parent )`. The bar and the commas may be left out."""
+    scanner.expect("(")
+    child = scanner.name("the name of a variable")
+    scanner.accept("|")
+    return child, split_names(scanner.until(_NAMES, ")"))
+
+
+def read_states(scanner: Scanner, name: str) -> list[str]:
+    """Read `discrete [ 2 ] { a, b };`, which may have `=` before the list."""
+    if (kind := scanner.take("'discrete'")) != "discrete":
+        raise fault(scanner.line, f"Variable {name!r} is of type {kind!r}, and must be discrete.")
+    scanner.expect("[")
+    what = "the number of states"
+    count = whole_number(scanner.take(what), what, scanner.line)
+    scanner.expect("]")
+    scanner.accept("=")
+    scanner.expect("{")
+    states = split_names(scanner.until(_STATES, "}"), count)
+    check_count(len(states), count, f"Variable {name!r}", scanner.line, "states")
+    scanner.accept(";")
+    return states
+
+
+def read_rows(scanner: Scanner, n_parents: int) -> Iterator[Row]:
+    """Read a run of `(a, b) 0.1, 0.9;`, which may have `:` after the labels."""
+    while found := scanner.match(_ROW):
+        labels, closed, cells = found[1].rpartition(")")
+        if not closed:
+            raise fault(scanner.line, "The labels of a row have no closing bracket.")
+        line = scanner.line - found[1].count("\n")
+        yield Row(split_names(labels, n_parents), split_cells(cells), line)
+
+
+def split_cells(text: str) -> list[str]:
+    return text.replace(",", " ").replace(":", " ", 1).split()
+
+
+def format_rows(table: np.ndarray, separator: str = " ") -> list[str]:
+    """Each row's probabilities, in the fewest digits that read back to the same bits."""
+    rows = table.reshape(-1, table.shape[-1]).tolist()
+    return [separator.join(map(repr, row)) for row in rows]
+
+
+def format_labelled_rows(
+    table: np.ndarray, labels: Sequence[Sequence[str]], between: str
+) -> list[str]:
+    rows = zip(product(*labels), format_rows(table, ", "), strict=True)
+    return [f"  ({', '.join(given)}){between}{cells};" for given, cells in rows]
+
+
+def format_family(names: Sequence[str], child: int, parents: Sequence[int], separator: str) -> str:
+    given = separator.join(names[parent] for parent in parents)
+    return f"( {names[child]} | {given} )" if parents else f"( {names[child]} )"

@@ -1,0 +1,134 @@
+"""Graphviz's DOT language. An undecided arc keeps its direction, but is drawn without a head."""
+
+import re
+from collections.abc import Mapping
+from itertools import product
+
+from dagsmith.errors import TooLargeError
+from dagsmith.formats.orientation import Edges
+from dagsmith.formats.scanner import C_COMMENTS, Scanner, Syntax, check_nesting, fault
+from dagsmith.formats.source import as_text
+from dagsmith.graph.dag import Arc, Graph
+
+TITLE = "DOT"
+NAMES = re.compile(r"[^\x00]*")
+MOST_EDGES = 1_000_000  # An edge between two subgraphs stands for every pair of their nodes.
+_HTML = r"<(?:[^<>]++|<[^<>]*+>)*+>"
+_SYNTAX = Syntax(
+    rf"{C_COMMENTS}|(?<![^\n])#[^\n]*+",
+    "{}[];,=:+<>-",
+    rf"->|--|{_HTML}|-?[\w.\x80-\U0010ffff]++",
+)
+
+Attributes = dict[str, str]
+
+
+def read(contents: bytes) -> Graph:
+    scanner = Scanner(as_text(contents), _SYNTAX)
+    keyword = scanner.take("'digraph'")
+    if keyword.lower() == "strict":
+        keyword = scanner.take("'digraph'")
+    if keyword.lower() not in ("digraph", "graph"):
+        raise scanner.unexpected(keyword, "'digraph'")
+    if scanner.peek() != "{":
+        scanner.name()
+    reader = _Reader(scanner)
+    reader.block({}, 1)
+    scanner.accept(";")
+    if scanner.peek():
+        raise scanner.unexpected(scanner.take(""), "the end of the file")
+    return reader.edges.to_graph()
+
+
+class _Reader:
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner, self.edges, self._n_edges = scanner, Edges(), 0
+
+    def block(self, inherited: Attributes, depth: int) -> list[str]:
+        """Read statements in braces, and return the nodes that they name."""
+        scanner, defaults, nodes = self.scanner, dict(inherited), []
+        scanner.expect("{")
+        check_nesting(depth, scanner.line)
+        while not scanner.accept("}"):
+            keyword = scanner.peek().lower()
+            if keyword in ("graph", "node", "edge"):
+                scanner.take(keyword)
+                attributes = self._attributes()
+                defaults |= attributes if keyword == "edge" else {}
+            else:
+                nodes += self._statement(defaults, depth)
+            scanner.accept(";")
+        return list(dict.fromkeys(nodes))
+
+    def _statement(self, defaults: Attributes, depth: int) -> list[str]:
+        scanner = self.scanner
+        ends, arrows = [self._end(defaults, depth)], []
+        if scanner.accept("="):  # An attribute of the graph.
+            self._identifier()
+            return []
+        while scanner.peek() in ("->", "--"):
+            arrows.append(scanner.take("an arrow"))
+            ends.append(self._end(defaults, depth))
+        attributes, nodes = defaults | self._attributes(), [name for end in ends for name in end]
+        self.edges.variables.update(dict.fromkeys(nodes))
+        for arrow, tails, heads in zip(arrows, ends, ends[1:], strict=False):
+            self._n_edges += len(tails) * len(heads)
+            if self._n_edges > MOST_EDGES:
+                cause = f"The graph is past the limit of {MOST_EDGES:,} edges."
+                raise fault(scanner.line, cause, TooLargeError)
+            way = attributes.get("dir", "forward" if arrow == "->" else "none")
+            directed = way in ("forward", "back") and attributes.get("arrowhead") != "none"
+            decided = {"true": True, "false": False}.get(attributes.get("decided", ""))
+            for tail, head in product(tails, heads) if attributes.get("style") != "invis" else ():
+                arc = (head, tail) if way == "back" else (tail, head)
+                self.edges.add(arc, scanner.line, decided, directed)
+        return nodes
+
+    def _end(self, defaults: Attributes, depth: int) -> list[str]:
+        scanner = self.scanner
+        if scanner.peek().lower() == "subgraph":
+            scanner.take("subgraph")
+            if scanner.peek() != "{":
+                self._identifier()
+        if scanner.peek() == "{":
+            return self.block(defaults, depth + 1)
+        names = []
+        while not names or scanner.accept(","):
+            names.append(self._identifier())
+            while scanner.accept(":"):  # A port.
+                self._identifier()
+        return names
+
+    def _attributes(self) -> Attributes:
+        scanner, attributes = self.scanner, {}
+        while scanner.accept("["):
+            while not scanner.accept("]"):
+                key = self._identifier()
+                attributes[key] = self._identifier() if scanner.accept("=") else "true"
+                _ = scanner.accept(",") or scanner.accept(";")
+        return attributes
+
+    def _identifier(self) -> str:
+        if self.scanner.peek() in ("->", "--"):
+            raise self.scanner.unexpected(self.scanner.take(""), "a name")
+        parts = [self.scanner.name()]
+        while self.scanner.accept("+"):
+            parts.append(self.scanner.name())
+        return "".join(parts)
+
+
+def write(graph: Graph, strengths: Mapping[Arc, float] | None = None) -> list[str]:
+    lines = ["digraph {", *(f"  {_quote(name)};" for name in graph.variables)]
+    undecided = set(graph.undecided)
+    for arc in graph.arcs:
+        attributes = "decided=false, dir=none" if arc in undecided else "decided=true"
+        if strengths:
+            attributes += (
+                f', strength="{strengths[arc]:.6g}", penwidth={0.5 + 3 * strengths[arc]:.2f}'
+            )
+        lines.append(f"  {_quote(arc[0])} -> {_quote(arc[1])} [{attributes}];")
+    return [*lines, "}"]
+
+
+def _quote(name: str) -> str:
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'

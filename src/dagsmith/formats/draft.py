@@ -1,0 +1,205 @@
+"""What a reader has found so far, and the one step that makes a network of it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dagsmith.errors import DagsmithError, TooLargeError, unknown_name
+from dagsmith.formats.scanner import at_line, fault, shown
+from dagsmith.graph.order import find_cycle
+from dagsmith.network.model import Model, require_table
+
+# A few bytes, such as a default row under many parents, can stand for a huge table.
+MOST_CELLS = 100_000_000
+
+
+class Variable(NamedTuple):
+    name: str
+    states: list[str]
+    line: int
+
+
+class Family(NamedTuple):
+    """A child and its parents, with the states that shape its table."""
+
+    child: Variable
+    parents: list[Variable]
+    line: int
+
+    @property
+    def shape(self) -> list[int]:
+        return [len(member.states) for member in (*self.parents, self.child)]
+
+
+class Row(NamedTuple):
+    """A child's probabilities, as written, under the parents' states that `labels` names."""
+
+    labels: Sequence[str]
+    words: list[str]
+    line: int
+
+
+# Makes the cells in C order. It runs once all states are known and the size has been checked.
+Filler = Callable[[Family], Any]
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self.skipped: set[str] = set()  # The kinds of thing in the file that a network lacks.
+        self._variables: dict[str, Variable] = {}
+        self._tables: dict[str, tuple[list[str], Filler, int]] = {}
+
+    def add_variable(self, name: str, states: list[str], line: int) -> None:
+        if name in self._variables:
+            first = self._variables[name].line
+            raise fault(line, f"Variable {name!r} was already declared on line {first}.")
+        if not states:
+            raise fault(line, f"Variable {name!r} has no states.")
+        self._variables[name] = Variable(name, states, line)
+
+    def add_table(self, child: str, parents: list[str], fill: Filler, line: int) -> None:
+        if child in self._tables:
+            raise fault(line, f"{child!r} already has a table, on line {self._tables[child][2]}.")
+        self._tables[child] = parents, fill, line
+
+    def finish(self, **extras: Any) -> Model:
+        """Check everything and build the model. `extras` go to `Model.checked`."""
+        if not self._variables:
+            raise fault(1, "The file declares no variables.")
+        families = self._families()
+        index = {name: position for position, name in enumerate(self._variables)}
+        parents = [[index[parent.name] for parent in family.parents] for family in families]
+        tables = [self._tables[name][1](f) for name, f in zip(index, families, strict=True)]
+        if self.skipped:
+            kinds = sorted(self.skipped)
+            listed = ", ".join(kinds[:10]) + (", ..." if len(kinds) > 10 else "")
+            self.notes.append(f"These parts of the file are not kept: {listed}.")
+        states = [family.child.states for family in families]
+        try:
+            return Model.checked(list(index), states, parents, tables, notes=self.notes, **extras)
+        except DagsmithError as error:
+            line = _line_of(str(error), families, find_cycle(parents))
+            raise fault(line, str(error), type(error)) from error
+
+    def _families(self) -> list[Family]:
+        for child, (parents, _, line) in self._tables.items():
+            for name in (child, *parents):
+                if name not in self._variables:
+                    raise fault(line, str(unknown_name("variable", name, self._variables)))
+        families, cells = [], 0
+        for child in self._variables.values():
+            if child.name not in self._tables:
+                cause = f"Variable {child.name!r} has no table. The file may have been cut short."
+                raise fault(child.line, cause)
+            parents, _, line = self._tables[child.name]
+            family = Family(child, [self._variables[name] for name in parents], line)
+            with at_line(line):
+                require_table(child.name, family.shape, cells)
+                cells += prod(family.shape)
+                if cells > MOST_CELLS:
+                    cause = f"The table of {child.name!r} takes the network past the limit"
+                    raise TooLargeError(f"{cause} of {MOST_CELLS:,} cells.")
+            families.append(family)
+        return families
+
+
+def _line_of(message: str, families: list[Family], cycle: list[int]) -> int:
+    """The line of the variable that one of the model's errors names first."""
+    if cycle:
+        return max(families[node].line for node in cycle)
+    places = [(message.find(f" {f.child.name!r}"), node) for node, f in enumerate(families)]
+    family = families[min((place for place in places if place[0] >= 0), default=(0, 0))[1]]
+    states = family.child.states
+    return family.child.line if len(set(states)) < len(states) else family.line
+
+
+def numbers(words: Sequence[str], line: int) -> np.ndarray:
+    try:
+        return np.fromiter(map(float, words), np.float64, len(words))
+    except ValueError:
+        raise _not_a_number([Row((), list(words), line)]) from None
+
+
+def listed(text: str, line: int) -> Filler:
+    """For a table that is written as one list, with the child's state changing fastest."""
+    return partial(_read_list, text, line)
+
+
+def _read_list(text: str, line: int, family: Family) -> np.ndarray:
+    cells = numbers(text.replace(",", " ").split(), line)
+    check_count(len(cells), prod(family.shape), f"The table of {family.child.name!r}", line)
+    return cells
+
+
+def check_count(found: int, needed: int, subject: str, line: int, of: str = "numbers") -> None:
+    if found != needed:
+        raise fault(line, f"{subject} has {found} {of}, and needs {needed}.")
+
+
+def table_of_rows(
+    family: Family, rows: list[Row], default: Row | None, indices: list[dict[str, int]]
+) -> np.ndarray:
+    """Place each row by its labels. `indices` maps each parent's labels to its states."""
+    name, (*sizes, width) = family.child.name, family.shape
+    placed: dict[int, Row] = {}
+    for row in rows:
+        if len(row.labels) != len(sizes):
+            check_count(len(row.labels), len(sizes), f"A row of {name!r}", row.line, "labels")
+        place = 0
+        try:
+            for label, index, size in zip(row.labels, indices, sizes, strict=True):
+                place = place * size + index[label]
+        except KeyError:
+            raise _unknown_label(family, row, indices) from None
+        if placed.setdefault(place, row) is not row:
+            cause = f"The row ({', '.join(row.labels)}) of {name!r} was already given"
+            raise fault(row.line, f"{cause} on line {placed[place].line}.")
+    written = rows if default is None else [*rows, default]
+    for row in written:
+        if len(row.words) != width:
+            check_count(len(row.words), width, f"A row of {name!r}", row.line)
+    if default is None and len(rows) < prod(sizes):
+        raise _missing_row(family, placed)
+    words = chain.from_iterable(row.words for row in written)
+    try:
+        cells = np.fromiter(map(float, words), np.float64).reshape(-1, width)
+    except ValueError:
+        raise _not_a_number(written) from None
+    table = np.empty((prod(sizes), width))
+    if default is not None:
+        table[:] = cells[-1]
+    table[list(placed)] = cells[: len(rows)]
+    return table
+
+
+def state_indices(variable: Variable) -> dict[str, int]:
+    return {state: index for index, state in enumerate(variable.states)}
+
+
+def _unknown_label(family: Family, row: Row, indices: list[dict[str, int]]) -> DagsmithError:
+    members = zip(family.parents, row.labels, indices, strict=True)
+    parent, label, index = next(member for member in members if member[1] not in member[2])
+    return fault(row.line, str(unknown_name("state", label, index, f"of {parent.name!r}")))
+
+
+def _missing_row(family: Family, placed: dict[int, Row]) -> DagsmithError:
+    place = next(place for place in range(len(placed) + 1) if place not in placed)
+    states = np.unravel_index(place, family.shape[:-1])
+    given = [f"{p.name}={p.states[s]}" for p, s in zip(family.parents, states, strict=True)]
+    cause = f"The table of {family.child.name!r} has no row"
+    return fault(family.line, f"{cause} for {', '.join(given)}." if given else f"{cause}.")
+
+
+def _not_a_number(rows: list[Row]) -> DagsmithError:
+    for row in rows:
+        for word in row.words:
+            try:
+                float(word)
+            except ValueError:
+                return fault(row.line, f"Expected a number, but found {shown(word)}.")
+    raise AssertionError("Every word is a number.")

@@ -1,0 +1,114 @@
+"""DSC, the format of Microsoft's MSBN, which bnlearn and GeNIe also write."""
+
+from functools import partial
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from dagsmith.formats import blocks
+from dagsmith.formats.draft import Draft, Family, Row, state_indices, table_of_rows
+from dagsmith.formats.remarks import Remark, format_remarks
+from dagsmith.formats.scanner import C_COMMENTS, Scanner, Syntax, fault
+from dagsmith.formats.source import as_text
+from dagsmith.formats.spelling import PLAIN_TEXT, identifiers
+from dagsmith.network.model import Model
+
+_SYNTAX = Syntax(C_COMMENTS, "{}()[];,|:=")
+TITLE = "DSC"
+NAMES = identifiers("node", "probability", pattern=r"(?!\w*probability)[A-Za-z_]\w*")
+STATES = PLAIN_TEXT
+
+
+def read(contents: bytes) -> Model:
+    scanner, draft = Scanner(as_text(contents), _SYNTAX), Draft()
+    scanner.accept("belief")
+    scanner.expect("network")
+    if scanner.peek() not in ("{", "node", "properties"):
+        scanner.name()
+    if scanner.peek() == "{" and scanner.skip_block():
+        draft.skipped.add("properties")
+    unlabelled: list[str] = []
+    what = "'node' or 'probability'"
+    while scanner.peek():
+        keyword = scanner.take(what)
+        if keyword == "node":
+            _read_node(scanner, draft)
+        elif keyword == "probability":
+            _read_probability(scanner, draft, unlabelled)
+        elif keyword == "properties":
+            draft.skipped.add("properties")
+            scanner.skip_block()
+        else:
+            raise scanner.unexpected(keyword, what)
+    if unlabelled:
+        draft.notes.append(
+            f"In {len(unlabelled)} of the tables, first that of {unlabelled[0]!r}, every row has "
+            "the same labels, all 0. Rows were taken in order, the last parent changing fastest."
+        )
+    return draft.finish()
+
+
+def _read_node(scanner: Scanner, draft: Draft) -> None:
+    name, line, states = scanner.name(), scanner.line, []
+    scanner.expect("{")
+    while not scanner.accept("}"):
+        key = scanner.name("an attribute or '}'")
+        if key == "type":
+            _ = scanner.accept(":") or scanner.accept("=")
+            states = blocks.read_states(scanner, name)
+        else:
+            draft.skipped.add(key)
+            blocks.rest_of_statement(scanner)
+    draft.add_variable(name, states, line)
+
+
+def _read_probability(scanner: Scanner, draft: Draft, unlabelled: list[str]) -> None:
+    line, (child, parents) = scanner.line, blocks.read_family(scanner)
+    scanner.expect("{")
+    rows: list[Row] = []
+    default = None
+    while True:
+        rows += blocks.read_rows(scanner, len(parents))
+        if scanner.accept("}"):
+            break
+        if scanner.accept("function"):
+            raise fault(scanner.line, f"{child!r} is given by a function, and needs a full table.")
+        if default is not None or not (scanner.accept("default") or not parents):
+            what = "a row that ends with ';', or '}'"
+            raise scanner.unexpected(scanner.take(what), what)
+        default = Row((), blocks.split_cells(blocks.rest_of_statement(scanner)), scanner.line)
+    if in_order := len(rows) > 1 and all(row.labels == ["0"] * len(parents) for row in rows):
+        unlabelled.append(child)
+    draft.add_table(child, parents, partial(_fill, rows, default, in_order), line)
+
+
+def _fill(rows: list[Row], default: Row | None, in_order: bool, family: Family) -> np.ndarray:
+    counted = _state_numbers(family.shape[:-1])
+    if in_order and len(rows) == prod(family.shape[:-1]):
+        rows = [r._replace(labels=given) for r, given in zip(rows, product(*counted), strict=True)]
+    indices = [
+        state_indices(parent) | {number: int(number) for number in numbers}
+        for parent, numbers in zip(family.parents, counted, strict=True)
+    ]
+    return table_of_rows(family, rows, default, indices)
+
+
+def _state_numbers(sizes: list[int]) -> list[list[str]]:
+    return [list(map(str, range(size))) for size in sizes]
+
+
+def write(model: Model, remarks: list[Remark]) -> list[str]:
+    lines = ['belief network "unknown"', *format_remarks(remarks, "//")]
+    for name, states in zip(model.names, model.states, strict=True):
+        quoted = ", ".join(f'"{state}"' for state in states)
+        lines += [f"node {name} {{", f"  type : discrete [ {len(states)} ] = {{ {quoted} }};", "}"]
+    for child, (parents, table) in enumerate(zip(model.parents, model.tables, strict=True)):
+        lines.append(f"probability {blocks.format_family(model.names, child, parents, ', ')} {{")
+        if parents:
+            labels = _state_numbers(list(table.shape[:-1]))
+            lines += blocks.format_labelled_rows(table, labels, " : ")
+        else:
+            lines.append(f"  {blocks.format_rows(table, ', ')[0]};")
+        lines.append("}")
+    return lines

@@ -1,0 +1,171 @@
+"""Our own JSON, which keeps everything. Files of version 1 must open in every later release."""
+
+import re
+from dataclasses import asdict
+from functools import partial
+from itertools import pairwise
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+import numpy as np
+
+from dagsmith.errors import DagsmithError
+from dagsmith.formats.draft import Draft, Family
+from dagsmith.formats.scanner import at_line, check_nesting, fault
+from dagsmith.graph.dag import Arc, Graph
+from dagsmith.network.model import Model
+from dagsmith.table.coding import Coding
+from dagsmith.table.numbers import COMMA, GROUPED_COMMA, GROUPED_POINT, POINT
+
+FORMAT, VERSION = "dagsmith-network", 1
+_Shape = TypeVar("_Shape")
+
+
+class _Header(msgspec.Struct):
+    format: Any = None
+    version: Any = None
+
+
+class _Variable(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    name: str
+    states: list[str]
+    parents: list[str]
+    table: list[float]  # Own state fastest, then the last parent.
+    row_weights: list[float] | None = None
+    coding: dict[str, Any] | None = None
+
+
+class _Network(msgspec.Struct, forbid_unknown_fields=True):
+    format: Literal["dagsmith-network"]
+    version: Annotated[int, msgspec.Meta(ge=1)]
+    variables: list[msgspec.Raw]
+    undecided: list[Arc]
+    notes: list[str] = []
+    provenance: dict[str, Any] = {}
+
+
+class _Graph(msgspec.Struct):
+    """The part of what `dagsmith learn --json` prints that is the graph."""
+
+    arcs: list[Arc]
+    variables: list[str] | None = None
+    undecided: list[Arc] | None = None
+
+
+def read(contents: bytes) -> Model | Graph:
+    contents = contents.removeprefix(b"\xef\xbb\xbf")
+    header = _decode(contents, _Header)
+    if header.format is None:
+        found = _decode(contents, _Graph)
+        with at_line(_line_at(contents, contents.find(b'"arcs"'))):
+            return Graph(found.arcs, found.variables, found.undecided)
+    if isinstance(header.version, int) and header.version > VERSION:
+        cause = f"The file is of version {header.version}, and this release reads up to {VERSION}."
+        raise fault(_line_at(contents, contents.find(b'"version"')), f"{cause} Upgrade dagsmith.")
+    network, draft = _decode(contents, _Network), Draft()
+    draft.notes += network.notes
+    codings, weights, line, place = {}, [], 1, 0
+    for raw in map(bytes, network.variables):
+        before, place = place, contents.find(raw, place)
+        line += contents.count(b"\n", before, place)
+        variable = _decode(raw, _Variable, line)
+        draft.add_variable(variable.name, variable.states, line)
+        draft.add_table(variable.name, variable.parents, partial(_as_written, variable.table), line)
+        weights.append(variable.row_weights)
+        if variable.coding is not None:
+            with at_line(line):
+                codings[variable.name] = decode_coding(variable.coding, variable.states)
+    check_nesting(_depth(network.provenance), _line_at(contents, contents.find(b'"provenance"')))
+    return draft.finish(
+        undecided=network.undecided,
+        codings=codings,
+        row_weights=weights if any(weights) else None,
+        provenance=network.provenance,
+    )
+
+
+def _as_written(cells: list[float], family: Family) -> list[float]:
+    return cells
+
+
+def _decode(contents: bytes, shape: type[_Shape], first_line: int = 1) -> _Shape:
+    try:
+        return msgspec.json.decode(contents, type=shape)
+    except msgspec.ValidationError as error:
+        key = re.search(r"(?:`\$\.|unknown field `)(\w+)", str(error))
+        place = contents.find(f'"{key[1]}"'.encode()) if key else 0
+        raise fault(first_line - 1 + _line_at(contents, place), f"{error}.") from error
+    except msgspec.DecodeError as error:
+        byte = re.search(r"\(byte (\d+)\)", str(error))
+        place = int(byte[1]) if byte else len(contents.rstrip())
+        raise fault(first_line - 1 + _line_at(contents, place), f"{error}.") from error
+    except UnicodeError as error:
+        raise fault(first_line, "The JSON is not UTF-8 text.") from error
+    except RecursionError:
+        check_nesting(len(contents), first_line)
+        raise
+
+
+def _line_at(contents: bytes, place: int) -> int:
+    return contents.count(b"\n", 0, max(place, 0)) + 1
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [part for item in level for part in (item.values() if type(item) is dict else item)]
+    return depth
+
+
+def decode_coding(fields: Any, states: list[str]) -> Coding:
+    """Check a coding as written. It has no `states` of its own where they are the variable's."""
+    try:
+        coding = msgspec.convert({"states": states} | fields, Coding)
+    except (msgspec.ValidationError, TypeError) as error:
+        raise DagsmithError(f"The coding is damaged: {error}.") from error
+    is_sound = (
+        coding.kind in ("labels", "numbers", "dates")
+        and (
+            coding.kind == "dates"
+            or coding.notation in (POINT, COMMA, GROUPED_POINT, GROUPED_COMMA)
+        )
+        and len(coding.states) == len(states) >= coding.n_bins
+        and all(low < high for low, high in pairwise(coding.cuts or ()))
+        and coding.missing_state in (None, *coding.states)
+    )
+    if not is_sound:
+        raise DagsmithError("The coding's kind, notation or cuts do not fit the variable's states.")
+    return coding
+
+
+def encode_coding(coding: Coding, states: list[str], brief: bool = False) -> dict[str, Any]:
+    """`brief` leaves out the fields that have their defaults."""
+    plain = asdict(Coding(tuple(states)))
+    left_out = plain if brief else {"states": plain["states"]}
+    return {k: v for k, v in asdict(coding).items() if (k, v) not in left_out.items()}
+
+
+def write(model: Model) -> list[str]:
+    """One line for each variable, so that errors and diffs point at it."""
+    variables = []
+    for node, (name, states) in enumerate(zip(model.names, model.states, strict=True)):
+        parents = [model.names[parent] for parent in model.parents[node]]
+        variable = _Variable(name, states, parents, model.tables[node].ravel().tolist())
+        if model.row_weights is not None:
+            variable.row_weights = model.row_weights[node].ravel().tolist()
+        if name in model.codings:
+            variable.coding = encode_coding(model.codings[name], states)
+        variables.append(f"    {_encode(variable)}")
+    fields = {"format": FORMAT, "version": VERSION, "provenance": model.provenance}
+    fields |= {"notes": model.notes, "undecided": model.undecided}
+    lines = [f'  "{key}": {_encode(value)},' for key, value in fields.items()]
+    return ["{", *lines, '  "variables": [', ",\n".join(variables), "  ]", "}"]
+
+
+def write_graph(graph: Graph) -> list[str]:
+    return [_encode(_Graph(graph.arcs, graph.variables, graph.undecided))]
+
+
+def _encode(value: Any) -> str:
+    return msgspec.json.encode(value, enc_hook=np.generic.item).decode()

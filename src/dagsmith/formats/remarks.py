@@ -1,0 +1,143 @@
+"""Fit a network to another tool's format, and keep what that loses in comments that we read back.
+
+Each comment is one line: `dagsmith:` and a JSON object. Other tools skip it.
+"""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from dagsmith.formats.native import decode_coding, encode_coding
+from dagsmith.formats.scanner import at_line, fault
+from dagsmith.formats.spelling import describe_changes, respell, shortlist
+from dagsmith.network.model import Model, require_table
+
+_COMMENT = re.compile(rb"\n[ \t]*+(?://|%|<!--) dagsmith: (\{[^\n]*\})")
+
+
+class Remark(msgspec.Struct, omit_defaults=True):
+    """Its keys are names as the file spells them, so that it survives edits to the rest."""
+
+    variable: str | None = None
+    name: str | None = None
+    states: dict[str, str] = {}
+    added_state: str | None = None
+    coding: Any = None
+    undecided: tuple[str, str] | None = None
+    order: list[str] = []
+
+
+class Adapted(NamedTuple):
+    model: Model
+    remarks: list[Remark]
+    changes: list[str]  # A phrase for each name that was changed.
+
+
+def adapt(model: Model, names: re.Pattern[str], states: re.Pattern[str]) -> Adapted:
+    """Respell what the patterns do not match, and give each variable at least two states."""
+    spelled = respell(model.names, names, "v")
+    changes = describe_changes(model.names, spelled)
+    all_labels, remarks = [], []
+    for name, written, own in zip(model.names, spelled, model.states, strict=True):
+        labels = respell(own, states, "s")
+        changes += describe_changes(own, labels, f" of {name!r}")
+        remark = Remark(written, None if name == written else name)
+        remark.states = {new: old for old, new in zip(own, labels, strict=True) if old != new}
+        if len(labels) == 1:
+            remark.added_state = "impossible" if labels != ["impossible"] else "never"
+            labels.append(remark.added_state)
+        if name in model.codings:
+            remark.coding = encode_coding(model.codings[name], own, brief=True) or None
+        if remark != Remark(written):
+            remarks.append(remark)
+        all_labels.append(labels)
+    new_name = dict(zip(model.names, spelled, strict=True))
+    undecided = [(new_name[a], new_name[b]) for a, b in model.undecided]
+    remarks += [Remark(undecided=arc) for arc in undecided]
+    tables = [_padded(*item) for item in zip(model.names, model.tables, strict=True)]
+    return Adapted(Model(spelled, all_labels, model.parents, tables, undecided), remarks, changes)
+
+
+def _padded(name: str, table: np.ndarray) -> np.ndarray:
+    if 1 not in table.shape:
+        return table
+    shape = [max(size, 2) for size in table.shape]
+    require_table(name, shape)
+    return np.broadcast_to([1.0, 0.0] if table.shape[-1] == 1 else table, shape)
+
+
+def format_remarks(remarks: list[Remark], opener: str, closer: str = "") -> list[str]:
+    # ASCII, so that no encoding garbles it, and without the two hyphens that end an XML comment.
+    objects = (json.dumps(msgspec.to_builtins(r)).replace("--", r"-\u002d") for r in remarks)
+    return [f"{opener} dagsmith: {text}{closer}" for text in objects]
+
+
+def restore(model: Model, contents: bytes) -> Model:
+    """Undo `adapt`, as far as the comments in the file still describe the network."""
+    remarks = _read_remarks(contents)
+    if not remarks:
+        return model
+    about = {remark.variable: remark for remark, _ in remarks}
+    own = [about.get(name, Remark()) for name in model.names]
+    names = [old if r.name is None else r.name for old, r in zip(model.names, own, strict=True)]
+    new_name = dict(zip(model.names, names, strict=True))
+    states, kept = [], []
+    for labels, remark, table in zip(model.states, own, model.tables, strict=True):
+        is_padded = labels[1:] == [remark.added_state] and not table[..., 1].any()
+        kept.append(slice(1 if is_padded else None))
+        states.append([remark.states.get(label, label) for label in labels[kept[-1]]])
+    codings = {}
+    for remark, line in remarks:
+        if remark.coding is not None and remark.variable in new_name:
+            labels = states[model.index(remark.variable)]
+            with at_line(line):
+                codings[new_name[remark.variable]] = decode_coding(remark.coding, labels)
+    marked = {frozenset(remark.undecided) for remark, _ in remarks if remark.undecided}
+    arcs = [arc for arc in model.graph.arcs if frozenset(arc) in marked]
+    rank = {name: place for remark, _ in remarks for place, name in enumerate(remark.order)}
+    order = sorted(range(len(names)), key=lambda node: rank.get(model.names[node], len(rank)))
+    place = {node: place for place, node in enumerate(order)}
+    with at_line(remarks[0][1]):
+        restored = Model.checked(
+            [names[node] for node in order],
+            [states[node] for node in order],
+            [[place[parent] for parent in model.parents[node]] for node in order],
+            [model.tables[n][tuple(kept[m] for m in (*model.parents[n], n))] for n in order],
+            undecided=[(new_name[a], new_name[b]) for a, b in arcs],
+            codings=codings,
+        )
+    return replace(restored, notes=model.notes)
+
+
+def _read_remarks(contents: bytes) -> list[tuple[Remark, int]]:
+    remarks, line, counted = [], 1, 0
+    for found in _COMMENT.finditer(contents):
+        line += contents.count(b"\n", counted, found.end())
+        counted = found.end()
+        try:
+            remarks.append((msgspec.json.decode(found[1], type=Remark), line))
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise fault(line, f"The 'dagsmith:' comment is damaged: {error}.") from error
+    return remarks
+
+
+def describe_losses(model: Model, changes: list[str], title: str) -> list[str]:
+    """Notes on what other tools will not see in a file with remarks."""
+    notes = []
+    if changes:
+        notes.append(
+            f"{title} cannot hold some names, so it has {shortlist(changes)}. "
+            "dagsmith reads the original names back from comments."
+        )
+    if model.undecided:
+        notes.append(
+            f"{title} gives every arc a direction. The undecided arcs ({len(model.undecided)} "
+            "here) are marked in comments, which only dagsmith reads."
+        )
+    if binned := [repr(name) for name, coding in model.codings.items() if coding.n_bins]:
+        notes.append(f"The cuts of {shortlist(binned)} are in comments, which only dagsmith reads.")
+    return notes

@@ -1,0 +1,156 @@
+"""The tokenizer of the text formats, and errors that give a line."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dagsmith.errors import DagsmithError, TooLargeError
+
+MOST_NESTING = 100
+# Every repeat is possessive, so that no input makes a search backtrack.
+STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+C_COMMENTS = r"(?<!:)//[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)"  # After a colon, // belongs to a URL.
+_NAME = re.compile(rf"{STRING}|[^\s,]++")
+_LONGEST_SHOWN = 40
+
+
+def fault(line: int, cause: str, kind: type[DagsmithError] = DagsmithError) -> DagsmithError:
+    return kind(f"line {line}: {cause}")
+
+
+@contextmanager
+def at_line(line: int) -> Iterator[None]:
+    """Add a line to the errors of code that knows nothing of files."""
+    try:
+        yield
+    except DagsmithError as error:
+        raise fault(line, str(error), type(error)) from error
+
+
+def check_nesting(depth: int, line: int) -> None:
+    if depth > MOST_NESTING:
+        raise fault(line, f"The nesting is past the limit of {MOST_NESTING} levels.", TooLargeError)
+
+
+def shown(text: str) -> str:
+    """A piece of the file, short enough for a message."""
+    return repr(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "...")
+
+
+def whole_number(word: str, what: str, line: int) -> int:
+    if not (word.isascii() and word.isdigit() and len(word) < 19):
+        raise fault(line, f"Expected {what}, but found {shown(word)}.")
+    return int(word)
+
+
+def unquote(token: str) -> str:
+    if len(token) > 1 and token[0] == token[-1] == '"':
+        return re.sub(r'\\(["\\])', r"\1", token[1:-1])
+    return token
+
+
+def split_names(text: str, expected: int | None = None) -> list[str]:
+    """Names between commas or spaces. They may hold spaces if only that gives `expected` names."""
+    if '"' in text:
+        return [unquote(name) for name in _NAME.findall(text)]
+    names = text.replace(",", " ").split()
+    if expected is not None and len(names) > expected == text.count(",") + 1:
+        return [name.strip() for name in text.split(",")]
+    return names
+
+
+class Syntax:
+    """What a format counts as a comment, and which characters are tokens by themselves."""
+
+    def __init__(self, comments: str, marks: str, word: str | None = None) -> None:
+        self.marks = frozenset(marks)
+        self.string_or_comment = re.compile(rf"({STRING}?)|{comments}")
+        word = word or rf'[^\s"{re.escape(marks)}]++'
+        self.token = re.compile(rf"\s*+({STRING}|{word}|\S|\Z)")
+
+
+class Scanner:
+    """Gives the structure of a file token by token, and its lists and tables in one piece."""
+
+    def __init__(self, text: str, syntax: Syntax) -> None:
+        self._text = syntax.string_or_comment.sub(_without_comment, text).rstrip()
+        self._syntax = syntax
+        self._position = 0
+        self._counted, self._line = 0, 1
+
+    @property
+    def line(self) -> int:
+        """The line on which the text read so far ends."""
+        self._line += self._text.count("\n", self._counted, self._position)
+        self._counted = self._position
+        return self._line
+
+    def peek(self) -> str:
+        """The next token, with its quotes if it has any, or '' at the end."""
+        return self._next_token()[1]
+
+    def take(self, what: str) -> str:
+        found = self._next_token()
+        self._position = found.end()
+        if not found[1]:
+            raise self.unexpected("", what)
+        if found[1] == '"':
+            raise fault(self.line, "A quotation mark is never closed.")
+        return found[1]
+
+    def accept(self, token: str) -> bool:
+        found = self._next_token()
+        if found[1] == token:
+            self._position = found.end()
+        return found[1] == token
+
+    def expect(self, *tokens: str) -> None:
+        for token in tokens:
+            if not self.accept(token):
+                raise self.unexpected(self.take(repr(token)), repr(token))
+
+    def name(self, what: str = "a name") -> str:
+        token = self.take(what)
+        if token in self._syntax.marks:
+            raise self.unexpected(token, what)
+        return unquote(token)
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Move past `pattern`, if it comes next."""
+        if found := pattern.match(self._text, self._position):
+            self._position = found.end()
+        return found
+
+    def until(self, run: re.Pattern[str], closer: str) -> str:
+        """The text that `run` matches, which `closer` must follow."""
+        found = self.match(run)
+        self.expect(closer)
+        return found[0] if found else ""
+
+    def skip_block(self) -> bool:
+        """Move past the next pair of braces. Returns whether anything was between them."""
+        while self.take("'{'") != "{":
+            pass
+        is_empty, depth = self.peek() == "}", 1
+        while depth:
+            depth += {"{": 1, "}": -1}.get(self.take("'}'"), 0)
+            check_nesting(depth, self.line)
+        return not is_empty
+
+    def unexpected(self, token: str, what: str) -> DagsmithError:
+        found = f"found {shown(token)}" if token else "the file ends. It may have been cut short"
+        return fault(self.line, f"Expected {what}, but {found}.")
+
+    def _next_token(self) -> re.Match[str]:
+        found = self._syntax.token.match(self._text, self._position)
+        assert found  # The pattern matches any character, and the end.
+        return found
+
+
+def run_without(marks: str) -> re.Pattern[str]:
+    """The pattern of the text before the first of `marks` that is outside quotes."""
+    return re.compile(rf'(?:[^"{re.escape(marks)}]++|{STRING})*+')
+
+
+def _without_comment(found: re.Match[str]) -> str:
+    return found[1] or " " + "\n" * found[0].count("\n")

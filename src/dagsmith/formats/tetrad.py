@@ -1,0 +1,52 @@
+"""Tetrad's text form of a graph. An undecided arc is written `a --- b`, its parent first."""
+
+import re
+
+from dagsmith.errors import unknown_name
+from dagsmith.formats.orientation import Edges
+from dagsmith.formats.scanner import fault, shown
+from dagsmith.formats.source import as_text
+from dagsmith.graph.dag import Graph
+
+TITLE = "Tetrad's form"
+NAMES = re.compile(r"[^\s;,\x00-\x1f]+(?<!:)")
+_EDGE = re.compile(r"(?:\d++\.\s++)?(\S++)\s++([<o-]-[>o-])\s++(\S++)")
+_NODES, _EDGES = "Graph Nodes:", "Graph Edges:"
+
+
+def read(contents: bytes) -> Graph:
+    edges, section = Edges(), ""
+    lines = as_text(contents).rstrip().split("\n")
+    for line, text in enumerate(map(str.strip, lines), 1):
+        if text.startswith((_NODES, _EDGES)):
+            section, text = text[: len(_NODES)], text[len(_NODES) :].strip()
+        elif section == _EDGES and text.endswith(":"):  # Attributes and triples follow.
+            break
+        if section == _NODES:
+            edges.variables.update(dict.fromkeys(re.findall(r"[^\s;,]+", text)))
+        elif section == _EDGES and text:
+            _read_edge(text, line, edges)
+    if section != _EDGES:
+        missing = _EDGES if section else _NODES
+        raise fault(len(lines), f"Expected {missing!r}, but the file ends.")
+    return edges.to_graph()
+
+
+def _read_edge(text: str, line: int, edges: Edges) -> None:
+    if not (found := _EDGE.match(text)):
+        raise fault(line, f"Expected an edge such as '1. a --> b', but found {shown(text)}.")
+    first, mark, second = found.groups()
+    if mark not in ("-->", "<--", "---"):
+        raise fault(line, f"The edge {mark} allows a hidden cause, which a DAG cannot show.")
+    for name in (first, second):
+        if name not in edges.variables:
+            raise fault(line, str(unknown_name("variable", name, edges.variables)))
+    edges.add((second, first) if mark == "<--" else (first, second), line, directed=mark != "---")
+
+
+def write(graph: Graph) -> list[str]:
+    lines, undecided = [_NODES, ";".join(graph.variables), "", _EDGES], set(graph.undecided)
+    for number, (parent, child) in enumerate(graph.arcs, 1):
+        mark = "---" if (parent, child) in undecided else "-->"
+        lines.append(f"{number}. {parent} {mark} {child}")
+    return lines

@@ -1,0 +1,131 @@
+"""GeNIe's XDSL. Deterministic and noisy-MAX nodes are read as full tables."""
+
+from functools import partial
+from math import prod
+
+import numpy as np
+
+from dagsmith.errors import unknown_name
+from dagsmith.formats.blocks import format_rows
+from dagsmith.formats.draft import Draft, Family, check_count, listed, numbers, state_indices
+from dagsmith.formats.markup import DECLARATION, XML_TEXT, Element, escape, parse
+from dagsmith.formats.remarks import Remark, format_remarks
+from dagsmith.formats.scanner import fault, whole_number
+from dagsmith.formats.spelling import identifiers, shortlist
+from dagsmith.graph.order import topological_order
+from dagsmith.network.model import Model
+
+TITLE = "XDSL"
+NAMES = STATES = identifiers(pattern=r"[A-Za-z]\w*")
+_PARTS = ("state", "parents", "probabilities", "resultingstates", "strengths", "parameters")
+_ROUNDING = 1e-3
+_PER_ROW, _SPACING = 8, 150  # The grid on which GeNIe first shows the nodes.
+
+
+def read(contents: bytes) -> Model:
+    root, draft = parse(contents, "smile"), Draft()
+    for dynamic in root.all("dynamic"):
+        raise fault(dynamic.line, "The network is dynamic. Unroll it in GeNIe first.")
+    draft.skipped.update(root.others("nodes", "extensions"))
+    # In our own files, the extensions only repeat the names.
+    if any(
+        g.attributes.get("app") != "dagsmith" for e in root.all("extensions") for g in e.children
+    ):
+        draft.skipped.add("layout and display names")
+    expanded = []
+    for node in root.one("nodes").children:
+        name = node.attribute("id")
+        if node.tag == "cpt":
+            table = node.one("probabilities")
+            fill = listed(table.text, table.line)
+        elif node.tag in _EXPANDERS:
+            fill = partial(_EXPANDERS[node.tag], node)
+            expanded.append(repr(name))
+        else:
+            cause = (
+                f"{name!r} is a <{node.tag}> node. Only cpt, deterministic and noisymax are read."
+            )
+            raise fault(node.line, cause)
+        draft.skipped.update(node.others(*_PARTS))
+        draft.add_variable(name, [state.attribute("id") for state in node.all("state")], node.line)
+        parents = [parent for element in node.all("parents") for parent in element.text.split()]
+        draft.add_table(name, parents, fill, node.line)
+    if expanded:
+        draft.notes.append(
+            f"Deterministic and noisy-MAX nodes became tables: {shortlist(expanded)}."
+        )
+    return draft.finish()
+
+
+def _deterministic(node: Element, family: Family) -> np.ndarray:
+    element, index = node.one("resultingstates"), state_indices(family.child)
+    results, where = element.text.split(), f"of {family.child.name!r}"
+    check_count(len(results), prod(family.shape[:-1]), f"The list {where}", element.line, "states")
+    for result in results:
+        if result not in index:
+            raise fault(element.line, str(unknown_name("state", result, index, where)))
+    return np.array([index[result] for result in results])[:, None] == np.arange(family.shape[-1])
+
+
+def _noisy_max(node: Element, family: Family) -> np.ndarray:
+    """Each parent, and the leak, draws a state by itself; the child takes the first of those.
+
+    So the chance of a state or a later one is a product (Díez 1993). A parent's rows of
+    `parameters` are in the order that `strengths` gives its states, and the last row is the leak.
+    """
+    (*sizes, width), where = family.shape, f"of {family.child.name!r}"
+    element = node.one("parameters")
+    cells = numbers(element.text.split(), element.line)
+    check_count(len(cells), (sum(sizes) + 1) * width, f"<parameters> {where}", element.line)
+    rows = cells.reshape(-1, width)
+    if not (0 <= rows.min() <= rows.max() <= 1 and np.abs(rows.sum(axis=1) - 1).max() <= _ROUNDING):
+        raise fault(element.line, f"Each row of <parameters> {where} must be a distribution.")
+    tails = rows[:, ::-1].cumsum(axis=1)[:, ::-1]
+    tails /= tails[:, :1].copy()
+    strengths = [state for size in sizes for state in range(size)]
+    if node.all("strengths"):
+        element = node.one("strengths")
+        strengths = [whole_number(word, "a state", element.line) for word in element.text.split()]
+        check_count(len(strengths), sum(sizes), f"<strengths> {where}", element.line)
+    joint, start = tails[-1], 0
+    for size in sizes:
+        order = strengths[start : start + size]
+        if sorted(order) != list(range(size)):
+            raise fault(element.line, f"<strengths> {where} must list each parent's states once.")
+        joint = joint[..., None, :] * tails[start + np.argsort(order)]
+        start += size
+    return np.abs(np.diff(joint, append=0))
+
+
+_EXPANDERS = {"deterministic": _deterministic, "noisymax": _noisy_max}
+
+
+def write(model: Model, remarks: list[Remark]) -> list[str]:
+    order = list(range(len(model.names)))
+    if any(parent > child for child in order for parent in model.parents[child]):
+        order = topological_order(model.parents)  # GeNIe needs parents first.
+        remarks = [*remarks, Remark(order=model.names)]
+    lines = [DECLARATION, *format_remarks(remarks, "<!--", " -->")]
+    lines += ['<smile version="1.0" id="Network" numsamples="10000">', "  <nodes>"]
+    for node in order:
+        lines.append(f'    <cpt id="{model.names[node]}">')
+        lines += [f'      <state id="{state}" />' for state in model.states[node]]
+        if parents := " ".join(model.names[parent] for parent in model.parents[node]):
+            lines.append(f"      <parents>{parents}</parents>")
+        cells = " ".join(format_rows(model.tables[node]))
+        lines += [f"      <probabilities>{cells}</probabilities>", "    </cpt>"]
+    lines += ["  </nodes>", "  <extensions>"]
+    lines.append('    <genie version="1.0" app="dagsmith" name="Network">')
+    labels = {r.variable: r.name for r in remarks if r.name and XML_TEXT.fullmatch(r.name)}
+    for place, name in enumerate(model.names[node] for node in order):
+        top, left = (20 + _SPACING * step for step in divmod(place, _PER_ROW))
+        lines += [
+            f'      <node id="{name}">',
+            f"        <name>{escape(labels.get(name, name))}</name>",
+            '        <interior color="ffffff" />',
+            '        <outline color="000000" />',
+            '        <font color="000000" name="Arial" size="8" />',
+            f"        <position>{left} {top} {left + 100} {top + 50}</position>",
+            "      </node>",
+        ]
+    return [*lines, "    </genie>", "  </extensions>", "</smile>"]
