@@ -20,6 +20,7 @@ class Binning:
     method: str = "quantile"
     count: int = 3
     cuts: tuple[float, ...] | None = None  # The user's own, which override the rest.
+    written_cuts: tuple[str, ...] = ()  # The same as given, before the column's kind is known.
 
 
 def choose_cuts(

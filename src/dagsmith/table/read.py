@@ -1,87 +1,146 @@
-"""Turn a CSV file or a frame into a Table."""
+"""Turn a file or a frame into a Table."""
 
-import csv
-import io
-import os
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from dagsmith.errors import DagsmithError, TooLargeError, unknown_name
-from dagsmith.runtime.files import PathLike, read_bytes
-from dagsmith.table.coding import Coding
-from dagsmith.table.sample import MOST_STATES
+from dagsmith.errors import DagsmithError
+from dagsmith.table.cells import Sheet
+from dagsmith.table.column import Column, judge_column
+from dagsmith.table.numbers import COMMA, GROUPED_COMMA, GROUPED_POINT
+from dagsmith.table.options import ReadOptions
+from dagsmith.table.rows import take_row_roles
+from dagsmith.table.sources import load
 from dagsmith.table.table import Table
+from dagsmith.table.wording import counted, listed, quoted
+
+# Numbers whose mark cannot be a thousands separator.
+_DECIMALS = {
+    mark: re.compile(rf"(?m)^-?(?:0[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}}))$") for mark in ".,"
+}
 
 
-def read_table(source: Any, *, columns: Sequence[str] | None = None) -> Table:
-    """Read a CSV path or a pandas, polars or Arrow frame. Every cell is a label."""
+def read_table(source: Any, **options: Any) -> Table:
+    """Read a path ("-" is standard input), a pandas, polars or Arrow frame, or a dict of columns.
+
+    A file may be separated text, ARFF, GOBNILP's .dat, Excel or Parquet. `Table.notes` lists every
+    change made to the data. All options are keywords, and the reader decides those left out:
+
+    header         whether the first row holds names
+    separator      one character, "tab", or "space" for any run of blanks
+    encoding       such as "latin-1"
+    skip           the number of lines above the table
+    sheet          a workbook's sheet, by name or by number from 1
+    decimal        "." or ","
+    day_first      whether 01/02/2024 is in February
+    na             the values that mean missing: a list, or a dict of lists by column, in which
+                   the key None stands for the other columns. An empty cell always does.
+    columns        the only columns to use
+    counts         a column that says how many times each row occurs
+    weights        a column of survey weights
+    interventions  a column with the variable set in each row, by name or by number from 1
+    groups         a column whose rows cross-validation keeps together
+    discrete       columns whose values stay states, or True for all
+    keep_case      columns in which "No" and "no" are two states, or True for all
+    declared       True to keep states that are declared but never seen
+    bins           a number of bins (3), a method, a (method, number) pair or a list of cuts;
+                   or a dict of those by column
+    binning        the method: "quantile" (the default), "width" or "hartemink"
+    """
+    reading = ReadOptions.of(options, source)
     if isinstance(source, Table):
         return source
-    is_path = isinstance(source, str | os.PathLike)
-    cells = _read_csv(source) if is_path else _read_frame(source)
-    for name in columns or []:
-        if name not in cells:
-            raise unknown_name("column", name, cells)
-    names = list(columns or cells)
-    if not names or not len(cells[names[0]]):
-        raise DagsmithError("The table has a header but no rows.")
-    states: dict[str, list[str]] = {}
-    codes = np.empty((len(names), len(cells[names[0]])), np.uint16)
-    for index, name in enumerate(sorted(names)):
-        column = cells[name]
-        if column.has_nulls():
-            row = column.is_null().arg_max() or 0
-            raise DagsmithError(f"Column {name!r} has an empty cell in row {row + 1}.")
-        states[name] = sorted(column.unique())
-        if len(states[name]) > MOST_STATES:
-            raise TooLargeError(f"Column {name!r} has more than {MOST_STATES:,} states.")
-        codes[index] = column.cast(pl.Enum(states[name])).to_physical().to_numpy()
-    constant = ", ".join(repr(name) for name in names if len(states[name]) == 1)
-    notes = [f"Constant columns are lone nodes: {constant}."] if constant else []
-    return Table(names, {name: Coding(tuple(states[name])) for name in names}, codes, notes)
+    sheet = load(source, reading)
+    if blank := sheet.drop_blank_rows():
+        sheet.notes.append(f"Skipped {counted(blank, 'blank row')}.")
+    if not sheet.rows:
+        raise DagsmithError("Every cell of the table is empty.")
+    rows = take_row_roles(sheet, reading)
+    reading.check_columns(sheet.names)
+    cells = dict(zip(sheet.names, sheet.columns, strict=True))
+    decimal = reading.decimal or _decimal_mark(sheet)
+    # Counts say how often a value occurs. Survey weights do not.
+    repeats = rows.weights if reading.counts else None
+    columns = {
+        name: judge_column(name, cells[name], cells[name].counts(repeats), reading, decimal)
+        for name in reading.columns or cells
+        if name in cells
+    }
+    names = [name for name, column in columns.items() if column.role == "variable"]
+    if not names:
+        roles = listed(f"{name!r} ({column.role})" for name, column in columns.items())
+        raise DagsmithError(
+            f"No column is a variable: {roles}. Check separator=, or keep columns with discrete=."
+        )
+    codes = np.empty((len(names), sheet.rows), np.uint16)
+    for place, name in enumerate(sorted(names)):
+        columns[name].codes.take(cells[name].index, out=codes[place], mode="clip")
+    binned = {name: column for name, column in columns.items() if column.binning}
+    table = replace(
+        rows,
+        names=names,
+        codings={name: columns[name].coding for name in names},
+        codes=codes,
+        intervened=rows.intervened_among(sorted(names)),
+        numbers={name: column.numbers[cells[name].index] for name, column in binned.items()},
+        binnings={name: column.binning for name, column in binned.items() if column.binning},
+        roles=rows.roles
+        | {name: columns[name].role if name in columns else "not chosen" for name in cells},
+    ).recoded()
+    return replace(table, notes=[*table.notes, *_notes(table, columns)])
 
 
-def _read_csv(path: PathLike) -> dict[str, pl.Series]:
-    contents = read_bytes(path)
-    if not contents.strip():
-        raise DagsmithError(f"'{path}' is empty.")
-    try:
-        frame = pl.read_csv(contents, has_header=False, infer_schema=False)
-    except pl.exceptions.PolarsError as error:
-        _refuse_ragged_rows(contents)
-        raise DagsmithError(f"Cannot read '{path}': {str(error).splitlines()[0]}") from error
-    if frame[:, -1].has_nulls():
-        _refuse_ragged_rows(contents)
-    return _by_name([name or "" for name in frame.row(0)], frame.slice(1).get_columns())
+def _decimal_mark(sheet: Sheet) -> str:
+    """What settles '1,234': other numbers in the table or, failing those, the separator."""
+    text = "\n".join(label for cells in sheet.columns for label in cells.labels[:100])
+    votes = {
+        mark: len(pattern.findall(text)) for mark, pattern in _DECIMALS.items() if mark in text
+    }
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    return sheet.decimal if "," in text else "."
 
 
-def _refuse_ragged_rows(contents: bytes) -> None:
-    reader = csv.reader(io.StringIO(contents.decode(errors="replace"), newline=""))
-    width = len(next(reader))
-    for row in reader:
-        if len(row) != width:
-            raise DagsmithError(
-                f"Line {reader.line_num} has {len(row)} cells, but the header has {width}."
-            )
-
-
-def _read_frame(source: Any) -> dict[str, pl.Series]:
-    import narwhals as nw
-
-    try:
-        frame = nw.from_native(source, eager_only=True)
-    except (TypeError, nw.exceptions.DuplicateError) as error:
-        raise DagsmithError(f"Cannot read this {type(source).__name__}: {error}") from error
-    columns = frame.to_polars().select(pl.all().cast(pl.String)).get_columns()
-    return _by_name([str(name) for name in frame.columns], columns)
-
-
-def _by_name(names: list[str], columns: list[pl.Series]) -> dict[str, pl.Series]:
-    for name, times in Counter(names).items():
-        if times > 1:
-            raise DagsmithError(f"The column name {name!r} appears {times} times. Rename one.")
-    return dict(zip(names, columns, strict=True))
+def _notes(table: Table, columns: dict[str, Column]) -> Iterator[str]:
+    """One note for each kind of change, with the option that overrides it."""
+    left_out = [f"{name!r} ({c.role})" for name, c in columns.items() if c.role != "variable"]
+    if left_out:
+        yield f"Left out: {listed(left_out)}. discrete= keeps a column."
+    columns = {name: columns[name] for name in table.names}
+    for notation in (COMMA, GROUPED_COMMA, GROUPED_POINT):
+        if names := [name for name, c in columns.items() if c.coding.notation == notation]:
+            yield f"Numbers were read as in {notation} in {quoted(names)}. See decimal=."
+    methods = {name: "your cuts" if b.cuts else b.method for name, b in table.binnings.items()}
+    for method in sorted(set(methods.values())):
+        bins = (
+            f"{name!r} at {' and '.join(map(coding.write, coding.cuts or ())) or 'no cut'}"
+            for name, coding in table.codings.items()
+            if methods.get(name) == method
+        )
+        yield f"Binned ({method}): {listed(bins)}. See bins= and discrete=."
+    if far := [f"{quoted(c.far_off)} in {name!r}" for name, c in columns.items() if c.far_off]:
+        yield (
+            f"These are unlike the rest of their columns, and are states of their own: "
+            f"{listed(far)}. If they mean missing, add them to na=."
+        )
+    merged = [
+        f"{quoted(others)} into {state!r} in {name!r}"
+        for name, column in columns.items()
+        for state, *others in column.merged
+    ]
+    if merged:
+        yield f"Merged spellings: {listed(merged)}. keep_case= keeps letter case apart."
+    if unused := [f"{quoted(c.unused)} in {name!r}" for name, c in columns.items() if c.unused]:
+        yield f"Declared states that no row has were dropped: {listed(unused)}. See declared=."
+    if gaps := {name: sum(c.missing.values()) for name, c in columns.items() if c.missing}:
+        markers = sorted({marker for column in columns.values() for marker in column.missing})
+        yield (
+            f"Read {counted(sum(gaps.values()), 'cell')} as missing "
+            f"({listed(repr(marker) if marker else 'empty' for marker in markers)}): "
+            f"{listed(f'{count:,} in {name!r}' for name, count in gaps.items())}. See na=."
+        )
+    if constant := [name for name in table.names if len(table.codings[name].states) == 1]:
+        yield f"Constant columns are lone nodes: {quoted(constant)}."

@@ -1,0 +1,238 @@
+"""Decide what one column is, from its distinct values and their counts."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from dagsmith.errors import DagsmithError, TooLargeError
+from dagsmith.table.binning import Binning, with_cuts
+from dagsmith.table.cells import Cells
+from dagsmith.table.coding import MISSING, Coding, fold
+from dagsmith.table.dates import CLOCK, DAY_FIRST, MONTH_FIRST, could_be_dates, parse_dates
+from dagsmith.table.far_off import find_far_off
+from dagsmith.table.identifiers import FEW_VALUES, is_named_as_identifier, why_left_out
+from dagsmith.table.numbers import (
+    POINT,
+    could_be_numbers,
+    find_notation,
+    has_padding,
+    parse_numbers,
+    plain_spelling,
+    write_number,
+)
+from dagsmith.table.options import ReadOptions
+from dagsmith.table.spellings import case_matters, merge_case
+
+_MOST_STATES = MISSING - 1  # Missing cells may need one more.
+_MOST_STRAY_WORDS = 8  # Such as '<5' or 'refused', among numbers.
+_LEAST_DECIMALS = 6
+
+
+@dataclass(eq=False)
+class Column:
+    """A verdict. A binned column has one bin until the table chooses its cuts."""
+
+    role: str = "variable"
+    coding: Coding = field(default_factory=lambda: Coding(()))
+    codes: np.ndarray = field(default_factory=lambda: np.empty(0))  # uint16 (n_labels,)
+    numbers: np.ndarray = field(
+        default_factory=lambda: np.empty(0)
+    )  # float64 (n_labels,), if binned
+    binning: Binning | None = None
+    missing: dict[str, int] = field(default_factory=dict)  # Cells by marker.
+    merged: list[list[str]] = field(default_factory=list)  # A state, then its other spellings.
+    far_off: list[str] = field(default_factory=list)
+    unused: list[str] = field(default_factory=list)  # Declared states that no row has.
+
+
+@dataclass(eq=False)
+class _Values:
+    """The labels that some row has and that are not missing."""
+
+    places: np.ndarray  # Among the labels of the Cells.
+    labels: list[str]
+    counts: np.ndarray
+    numbers: np.ndarray  # NaN for words.
+    kind: str = "labels"
+    notation: str = POINT
+
+
+def judge_column(
+    name: str, cells: Cells, counts: np.ndarray, options: ReadOptions, decimal: str
+) -> Column:
+    """`counts` gives the rows of each label, and `decimal` the table's likelier decimal mark."""
+    na = options.na_of(name)
+    column = Column(codes=np.full(len(cells.labels), MISSING, np.uint16))
+    values = _present(cells, counts, na, "." if cells.typed else decimal, column)
+    if not values.labels:
+        return Column("empty", missing=column.missing)
+    forced = options.must_bin(name)
+    stays = options.is_discrete(name)
+    if values.kind == "labels" and could_be_dates(values.labels):
+        _read_dates(name, values, options.day_first, matters=not stays and not cells.declared)
+    parsed = ~np.isnan(values.numbers)
+    if forced and not parsed.any():
+        raise DagsmithError(f"Cannot bin {name!r}: it holds {values.labels[0]!r}, not numbers.")
+    distinct, mass = np.unique(values.numbers[parsed]), values.counts.sum()
+    words = len(parsed) - int(parsed.sum())
+    is_measure = words <= _MOST_STRAY_WORDS and len(distinct) > 2 * words
+    if values.kind == "numbers" and not forced and has_padding(values.labels):
+        is_measure = bool((distinct != np.floor(distinct)).any())
+    if not stays and not forced and not (is_measure and values.kind == "dates"):
+        n_values = len(distinct) + words if is_measure else len(set(values.labels))
+        if role := why_left_out(name, n_values, mass, distinct if is_measure else None):
+            return Column(role)
+    far = np.zeros(len(parsed), bool)
+    if values.kind == "numbers":
+        far = find_far_off(values.numbers, values.counts)
+    column.far_off = [write_number(value) for value in np.unique(values.numbers[far])]
+    column.coding = Coding((), None, values.kind, values.notation, na)
+    measured = parsed & ~far
+    is_coded = stays or bool(cells.declared) or is_named_as_identifier(name)
+    if forced or (is_measure and not is_coded and _needs_bins(values, measured)):
+        _as_bins(name, column, values, measured, options)
+    else:
+        _as_states(name, column, values, cells.declared, options)
+        column.far_off = [] if is_coded else column.far_off
+    return column
+
+
+def _present(
+    cells: Cells, counts: np.ndarray, na: tuple[str, ...], decimal: str, column: Column
+) -> _Values:
+    markers, places, labels = {"", *na}, [], []
+    for place in np.flatnonzero(counts).tolist():
+        if (label := cells.labels[place]) in markers:
+            column.missing[label] = column.missing.get(label, 0) + int(counts[place])
+        else:
+            places.append(place)
+            labels.append(label)
+    values = _Values(np.array(places, int), labels, counts[places], np.full(len(labels), np.nan))
+    if not could_be_numbers(labels):
+        return values
+    notation, numbers = find_notation(labels, decimal)
+    if (marked := np.isin(numbers, _numbers_among(na))).any():  # -9 also marks -9.0.
+        for place in np.flatnonzero(marked):
+            column.missing[labels[place]] = int(values.counts[place])
+        labels = [label for label, gone in zip(labels, marked, strict=True) if not gone]
+    numbers, kept = numbers[~marked], values.places[~marked]
+    if 2 * np.isnan(numbers).sum() > len(numbers):
+        return _Values(kept, labels, counts[kept], numbers)
+    return _Values(kept, labels, counts[kept], numbers, "numbers", notation)
+
+
+def _numbers_among(na: tuple[str, ...]) -> np.ndarray:
+    return parse_numbers(na) if could_be_numbers(na) else np.empty(0)
+
+
+def _read_dates(name: str, values: _Values, day_first: bool | None, matters: bool) -> None:
+    """Take the values for dates or times, if most are."""
+    orders = {None: [DAY_FIRST, MONTH_FIRST], True: [DAY_FIRST], False: [MONTH_FIRST]}[day_first]
+    readings = {order: parse_dates(values.labels, order) for order in [*orders, CLOCK]}
+    failures = {order: int(np.isnan(seconds).sum()) for order, seconds in readings.items()}
+    best = min(failures, key=failures.__getitem__)
+    if 2 * failures[best] > len(values.labels):
+        return
+    if day_first is None and best != CLOCK:
+        day, month = readings[DAY_FIRST], readings[MONTH_FIRST]
+        differ = (day != month) & ~np.isnan(day) & ~np.isnan(month)
+        tied = failures[DAY_FIRST] == failures[MONTH_FIRST] and differ.any()
+        mixed = (np.isnan(day) & ~np.isnan(month)).any() and (
+            np.isnan(month) & ~np.isnan(day)
+        ).any()
+        if tied or mixed:
+            if not matters or len(values.labels) <= FEW_VALUES:
+                return  # As states, they need no order.
+            doubtful = np.flatnonzero(differ if differ.any() else np.isnan(day))
+            example = min(values.labels[place] for place in doubtful)
+            raise DagsmithError(
+                f"In the column {name!r}, cannot tell whether {example!r} gives the day or the "
+                "month first. Give day_first=True or False (--day-first or --month-first)."
+            )
+    values.kind, values.notation, values.numbers = "dates", best, readings[best]
+
+
+def _needs_bins(values: _Values, measured: np.ndarray) -> bool:
+    distinct = np.unique(values.numbers[measured])
+    if len(distinct) > FEW_VALUES:
+        return True
+    hardly_repeat = 2 * len(distinct) > values.counts[measured].sum()
+    continuous = values.kind == "dates" or bool((distinct != np.floor(distinct)).any())
+    return continuous and hardly_repeat and len(distinct) >= _LEAST_DECIMALS
+
+
+def _as_bins(
+    name: str, column: Column, values: _Values, measured: np.ndarray, options: ReadOptions
+) -> None:
+    others = np.flatnonzero(~measured)
+    labels = [
+        plain_spelling(values.labels[place], column.coding.notation)
+        if values.kind == "numbers"
+        else values.labels[place]
+        for place in others
+    ]
+    if not options.keeps_case(name):
+        labels = merge_case(labels, values.counts[others].tolist())
+    states = column.far_off = sorted(set(labels))
+    if len(states) > _MOST_STATES // 2:
+        raise DagsmithError(f"Cannot bin {name!r}: it holds {states[0]!r} and many other words.")
+    column.coding = with_cuts(replace(column.coding, states=tuple(states)), ())
+    column.codes[values.places[measured]] = 0
+    column.codes[values.places[others]] = [1 + states.index(label) for label in labels]
+    column.numbers = np.full(len(column.codes), np.nan)
+    column.numbers[values.places[measured]] = values.numbers[measured]
+    column.binning = rule = options.binning_of(name)
+    if rule.written_cuts:
+        cuts = column.coding.parse(
+            rule.written_cuts, values.notation if values.kind == "dates" else POINT
+        )
+        if np.isnan(cuts).any() or (np.diff(cuts) <= 0).any():
+            raise DagsmithError(
+                f"The cuts of {name!r} must be rising {values.kind}, not {', '.join(rule.written_cuts)}."
+            )
+        column.binning = replace(rule, cuts=tuple(cuts.tolist()))
+
+
+def _as_states(
+    name: str, column: Column, values: _Values, declared: tuple[str, ...], options: ReadOptions
+) -> None:
+    notation = values.notation if values.kind == "numbers" else POINT
+    labels = values.labels
+    if could_be_numbers(labels):
+        labels = [plain_spelling(label, notation) for label in labels]
+    if values.kind == "dates":  # Two spellings of one moment.
+        first = dict(sorted(zip(values.numbers.tolist(), labels, strict=True), key=lambda p: p[1]))
+        labels = [
+            first.get(at, own) for at, own in zip(values.numbers.tolist(), labels, strict=True)
+        ]
+    keep_case = options.keeps_case(name)
+    if not keep_case and len(set(map(fold, labels))) < len(set(labels)):
+        keep_case = case_matters(labels)
+        labels = labels if keep_case else merge_case(labels, values.counts.tolist())
+    spellings = defaultdict(set)
+    for state, label in zip(labels, values.labels, strict=True):
+        spellings[state].add(label)
+    if len(spellings) > _MOST_STATES:
+        raise TooLargeError(
+            f"The column {name!r} has more than {_MOST_STATES:,} states. Leave it out or bin it."
+        )
+    column.merged = [
+        [state, *sorted(found - {state})]
+        for state, found in sorted(spellings.items())
+        if len(found) > 1
+    ]
+    numbers = dict(zip(labels, np.nan_to_num(values.numbers, nan=np.inf).tolist(), strict=True))
+    states = sorted(spellings, key=lambda state: (numbers[state], state.casefold(), state))
+    if declared:
+        state_of = dict(zip(values.labels, labels, strict=True))
+        wanted = [state_of.get(label, plain_spelling(label)) for label in declared]
+        wanted = [state for state in wanted if state and state not in column.coding.na]
+        column.unused = [state for state in wanted if state not in spellings]
+        states = list(dict.fromkeys([*wanted, *states]))
+        if options.declared:
+            column.unused = []
+        states = [state for state in states if state not in column.unused]
+    codes = {state: code for code, state in enumerate(states)}
+    column.codes[values.places] = [codes[label] for label in labels]
+    column.coding = replace(column.coding, states=tuple(states), keep_case=keep_case)

@@ -1,0 +1,41 @@
+"""Codes such as -9 and 999, which surveys write for an answer that they lack."""
+
+import re
+
+import numpy as np
+
+from dagsmith.table.identifiers import FEW_VALUES
+from dagsmith.table.numbers import write_number
+
+_LOOKS_LIKE_CODE = re.compile(r"-[1-9]|-?(9+[5-9]|88+|77+|66+|9+\.9+)|-(11+|1000*)")
+_REPEATS = 3
+
+
+def find_far_off(numbers: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """bool: which of a column's distinct numbers look like codes and lie well outside the rest."""
+    values = np.unique(numbers[~np.isnan(numbers)])
+    far = np.zeros(len(numbers), bool)
+    low, high = 0, len(values)
+    while high - low > 2 and _LOOKS_LIKE_CODE.fullmatch(write_number(values[high - 1])):
+        high -= 1
+    while high - low > 2 and _LOOKS_LIKE_CODE.fullmatch(write_number(values[low])):
+        low += 1
+    if high - low == len(values):
+        return far
+    span, step = values[high - 1] - values[low], np.median(np.diff(values[low:high]))
+
+    def stands_apart(beyond: np.ndarray, gap: float) -> bool:
+        return gap > 3 * step and gap > (span / 5 if counts[beyond].sum() >= _REPEATS else span)
+
+    for place in range(high, len(values)):
+        if stands_apart(beyond := numbers >= values[place], values[place] - values[place - 1]):
+            far |= beyond
+            break
+    for place in reversed(range(low)):
+        beyond, gap = numbers <= values[place], values[place + 1] - values[place]
+        # Where no measurement is negative, a smaller gap will do.
+        lone_negative = high - low > FEW_VALUES and values[place] < 0 <= values[place + 1]
+        if stands_apart(beyond, gap) or (lone_negative and gap > min(step, 1)):
+            far |= beyond
+            break
+    return far

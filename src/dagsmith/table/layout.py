@@ -1,0 +1,178 @@
+"""Find the table among a file's cells: titles, the header, arities and footnotes."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from dagsmith.errors import DagsmithError
+from dagsmith.table.cells import Cells, Sheet
+from dagsmith.table.coding import DEFAULT_NA, MISSING, fold
+from dagsmith.table.dates import could_be_dates
+from dagsmith.table.numbers import find_notation, parse_numbers
+from dagsmith.table.options import ReadOptions
+from dagsmith.table.wording import counted
+
+_VOTERS = 60  # Columns asked whether the first row is a header.
+_VOTING_ROWS = 20_000
+_MOST_TITLES = 50
+_SURE = 3  # The votes of a word above numbers.
+
+
+def name_columns(
+    sheet: Sheet, options: ReadOptions, known: Collection[str], may_have_arities: bool
+) -> None:
+    """Leave only the rows of data in a sheet, and name its columns."""
+    if blank := sheet.drop_blank_rows():
+        sheet.notes.append(f"Skipped {counted(blank, 'blank row')}.")
+    if not sheet.rows:
+        raise DagsmithError("There is no table in the file: every cell is empty.")
+    sheet.names = [""] * len(sheet.columns)
+    drop_empty_unnamed(sheet)
+    if options.skip is None:
+        _drop_remarks(sheet)
+    header = options.header
+    if header is None:
+        named = any(cell in known for cell in sheet.row(0))
+        header = named or not (may_have_arities and _has_arities(sheet)) and _has_header(sheet)
+        if not header:
+            sheet.notes.append(
+                "The first row looks like data, so the columns are named V1, V2 and so on. "
+                "header=True (--header) reads it as names."
+            )
+    if header:
+        sheet.names = [" ".join(name.split()) if "\n" in name else name for name in sheet.row(0)]
+        _drop_header(sheet)
+    else:
+        sheet.names = [f"V{place}" for place in range(1, len(sheet.columns) + 1)]
+    if may_have_arities and _has_arities(sheet):
+        sheet.columns = [
+            replace(cells.take(slice(1, None)), declared=tuple(map(str, range(int(cells[0])))))
+            for cells in sheet.columns
+        ]
+        sheet.notes.append("The line above the data was read as each variable's number of states.")
+
+
+def drop_empty_unnamed(sheet: Sheet) -> None:
+    """Drop what a trailing separator or a margin leaves: columns with no name and no cells."""
+    kept = [
+        place
+        for place, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True))
+        if name or any(cells.labels)
+    ]
+    sheet.names = [sheet.names[place] for place in kept]
+    sheet.columns = [sheet.columns[place] for place in kept]
+
+
+def _drop_remarks(sheet: Sheet) -> None:
+    """Drop the titles and footnotes that a spreadsheet pads to the width of the table."""
+    start, end = 0, sheet.rows
+    while start < min(end - 2, _MOST_TITLES) and _is_remark(sheet, start, len(sheet.columns) // 3):
+        start += 1
+    if start and not _has_header(replace(sheet, columns=_from(sheet, start))):
+        start = 0  # They may be rows with many gaps.
+    while end > max(start + 2, sheet.rows - _MOST_TITLES) and _is_footnote(sheet, end - 1):
+        end -= 1
+    for place, first, number in (("above", 0, start), ("below", end, sheet.rows - end)):
+        if number:
+            text = next(filter(None, sheet.row(first)))
+            sheet.notes.append(f"Skipped {number} of the rows {place} the table, from {text!r}.")
+    if end - start < sheet.rows:
+        sheet.keep(slice(start, end))
+        used = [any(np.array(c.labels, object)[c.counts() > 0]) for c in sheet.columns]
+        sheet.columns = [cells for cells, stays in zip(sheet.columns, used, strict=True) if stays]
+
+
+def _from(sheet: Sheet, start: int) -> list[Cells]:
+    return [cells.take(slice(start, None)) for cells in sheet.columns]
+
+
+def _is_remark(sheet: Sheet, row: int, most_cells: int) -> bool:
+    """Whether a row has few cells, the first of which its column does not repeat."""
+    filled = [cells for cells in sheet.columns if cells[row]]
+    width = len(sheet.columns)
+    if width < 2 or (width == 2 and filled[0] is not sheet.columns[0]):  # pandas writes ",name".
+        return False
+    few = max(most_cells, 2 if width > 3 and most_cells else 1)
+    return len(filled) <= few and filled[0].where(filled[0][row]).sum() == 1
+
+
+def _is_footnote(sheet: Sheet, row: int) -> bool:
+    text = sheet.columns[0][row]
+    if len(sheet.columns) < 3 or not _is_remark(sheet, row, 0):
+        return False
+    return text.startswith(("#", "*")) or ": " in text or text.count(" ") >= 3
+
+
+def _has_header(sheet: Sheet) -> bool:
+    first = sheet.row(0)
+    if sheet.rows == 1:
+        return True
+    counting = [list(map(str, range(start, start + len(first)))) for start in (0, 1)]
+    if len(first) > 2 and (first in counting or first == ["", *counting[0][:-1]]):
+        return True  # As pandas names columns.
+    voters = sheet.columns[:: len(first) // _VOTERS + 1]
+    rows = np.flatnonzero(~_like_first_row(voters))[:_VOTING_ROWS]
+    if 10 * len(rows) < 9 * min(sheet.rows - 1, _VOTING_ROWS):  # Too many for repeated headers.
+        rows = np.arange(1, min(sheet.rows, _VOTING_ROWS))
+    elif len(set(first)) < len(first):
+        rows = np.arange(1, min(sheet.rows, _VOTING_ROWS))
+    return sum(_vote(cells[0], cells.take(rows), sheet.decimal) for cells in voters) >= 0
+
+
+def _vote(first: str, below: Cells, decimal: str) -> float:
+    """Above zero if the cell looks like the name of the column below it."""
+    if not first or first in DEFAULT_NA:
+        return -1 if first else 0
+    seen = [below.labels[place] for place in np.unique(below.index).tolist()]
+    labels = [label for label in seen if label and label not in DEFAULT_NA]
+    if first in labels:
+        return -1
+    values = find_notation([first, *labels[:200]], decimal)[1]
+    if labels and 2 * np.isnan(values[1:]).sum() < len(values) - 1:
+        if np.isnan(values[0]):
+            return _SURE
+        low, high = np.nanmin(values[1:]), np.nanmax(values[1:])
+        room = max(high - low, 1) * (1 if len(below.index) > 20 else 10)
+        return -1 if low - room <= values[0] <= high + room else 1
+    if could_be_dates(labels):
+        return -1 if could_be_dates([first]) else _SURE
+    if fold(first) in map(fold, labels):
+        return -0.5
+    return 1 if 2 * len(labels) <= len(below.index) else 0
+
+
+def _like_first_row(columns: list[Cells]) -> np.ndarray:
+    same = columns[0].where(columns[0][0])
+    for cells in columns[1:]:
+        if not same[1:].any():
+            break
+        same &= cells.where(cells[0])
+    return same
+
+
+def _drop_header(sheet: Sheet) -> None:
+    """Drop the first row, and the copies of it in files that were joined end to end."""
+    same = _like_first_row(sheet.columns)
+    copies = int(same.sum()) - 1
+    if copies and len(sheet.columns) > 1:
+        named = [cells for cells in sheet.columns if cells[0]]
+        if all(cells.where(cells[0]).sum() == copies + 1 for cells in named):
+            sheet.keep(~same)
+            sheet.notes.append(f"Skipped {counted(copies, 'repeat')} of the header.")
+            return
+    sheet.keep(slice(1, None))
+
+
+def _has_arities(sheet: Sheet) -> bool:
+    """GOBNILP's second line gives each variable's number of states, which count from 0."""
+    if sheet.rows < 2 or not all(cell.isdecimal() for cell in sheet.row(0)):
+        return False
+    for cells in sheet.columns:
+        seen = np.flatnonzero(cells.take(slice(1, None)).counts()).tolist()
+        labels = [cells.labels[place] for place in seen if cells.labels[place] not in DEFAULT_NA]
+        if not all(map(str.isdecimal, labels)) or int(cells[0]) >= MISSING:
+            return False
+        if parse_numbers(labels).max(initial=0) >= int(cells[0]):
+            return False
+    return True

@@ -1,0 +1,130 @@
+"""Columns that describe rows instead of being variables: counts, weights, interventions, groups."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from dagsmith.errors import DagsmithError, TooLargeError, unknown_name
+from dagsmith.table.cells import Cells, Sheet
+from dagsmith.table.coding import DEFAULT_NA, fold
+from dagsmith.table.numbers import find_notation, plain_spelling
+from dagsmith.table.options import ROW_ROLES, ReadOptions
+from dagsmith.table.table import Table
+from dagsmith.table.wording import counted, listed
+
+MOST_OBSERVATIONS = 10**12
+_MOST_WRITTEN_OUT = 20_000_000  # Cells. Larger tables of counts keep them as weights.
+_WEIGHT_STEPS = 10_000  # The whole number that stands for the mean survey weight.
+_NO_TARGET = {"", "0", "-", "none", "obs", "observed", "observational", *map(fold, DEFAULT_NA)}
+
+
+def take_row_roles(sheet: Sheet, options: ReadOptions, keeps_rows: bool = False) -> Table:
+    """Move those columns out of the sheet, into a Table that has the others' names but no codes.
+
+    Unless `keeps_rows`, rows of weight zero go, and a modest table of counts is written out.
+    """
+    special, roles = {}, dict.fromkeys(sheet.names, "variable")
+    for role in ROW_ROLES:
+        if (name := getattr(options, role)) is not None:
+            if name not in sheet.names:
+                raise unknown_name("column", name, sheet.names, f"in {role}")
+            place = sheet.names.index(name)
+            special[role], roles[name] = sheet.columns.pop(place), role
+            del sheet.names[place]
+    if not sheet.names:
+        raise DagsmithError("No column is left to be a variable.")
+    codes = np.empty((0, sheet.rows), np.uint16)
+    table = Table(list(sheet.names), {}, codes, list(sheet.notes), roles=roles)
+    if "interventions" in special:
+        table = _with_interventions(table, special["interventions"], str(options.interventions))
+    if "groups" in special:
+        table = replace(table, groups=_groups(special["groups"], str(options.groups)))
+    if (name := options.counts or options.weights) is None:
+        return table
+    cells = special["counts" if options.counts else "weights"]
+    amounts = _amounts(cells, name, options.decimal or sheet.decimal, whole=bool(options.counts))
+    if options.counts:
+        table = _with_counts(table, amounts, name)
+    else:
+        table = _with_weights(table, amounts, name)
+    if keeps_rows or table.weights is None:
+        return table
+    rows = np.flatnonzero(table.weights)
+    if options.counts and amounts.sum() * len(sheet.names) <= _MOST_WRITTEN_OUT:
+        rows, table = np.repeat(rows, table.weights[rows]), replace(table, weights=None)
+    sheet.keep(rows)
+    table = table.take(rows)
+    is_plain = table.weights is not None and table.weights.max() == 1
+    return replace(table, weights=None) if is_plain else table
+
+
+def _amounts(cells: Cells, name: str, decimal: str, whole: bool) -> np.ndarray:
+    values = find_notation(cells.labels, "." if cells.typed else decimal)[1]
+    amounts = values[cells.index]
+    good = (amounts >= 0) & ((amounts == np.floor(amounts)) | (not whole))
+    if not good.all():
+        row = int(good.argmin())
+        need = "whole numbers (weights= takes others)" if whole else "numbers"
+        raise DagsmithError(
+            f"Row {row + 1} of {name!r} holds {cells[row]!r}. The column must hold {need}, "
+            "with none below zero."
+        )
+    if not amounts.any():
+        raise DagsmithError(f"Every cell of {name!r} is zero.")
+    return amounts
+
+
+def _with_counts(table: Table, counts: np.ndarray, name: str) -> Table:
+    if counts.sum() > MOST_OBSERVATIONS:
+        raise TooLargeError(f"The counts in {name!r} add up to more than {MOST_OBSERVATIONS:,}.")
+    note = f"By the counts in {name!r}, {counted(table.rows, 'row')} stand for {counts.sum():,.0f}."
+    return replace(table, weights=counts.astype(np.int64), notes=[*table.notes, note])
+
+
+def _with_weights(table: Table, weights: np.ndarray, name: str) -> Table:
+    """Rescale to Kish's effective sample size. Exact sums keep row order from mattering."""
+    weights = weights / weights.max()
+    total, used = math.fsum(weights), weights > 0
+    size = total**2 / math.fsum(weights**2)
+    whole = np.maximum(np.rint(weights * (used.sum() * _WEIGHT_STEPS / total)), used)
+    whole = whole.astype(np.int64)
+    whole //= np.gcd.reduce(whole)
+    note = f"The weights in {name!r} were rescaled to the effective sample size, {size:,.1f}."
+    if not used.all():
+        note += f" A weight of zero leaves out {counted((~used).sum(), 'row')}."
+    unit = size / int(whole.sum())
+    return replace(table, weights=whole, unit=unit, notes=[*table.notes, note])
+
+
+def _with_interventions(table: Table, cells: Cells, column: str) -> Table:
+    names = [name for name in table.names if name != "Unnamed: 0"]  # Row names are not counted.
+    targets = {str(number): name for number, name in enumerate(names, 1)}
+    targets |= {fold(name): name for name in names}
+    places = {name: place for place, name in enumerate(table.sorted_names)}
+    found, counts = np.full(len(cells.labels), -1, np.int32), cells.counts()
+    rows: dict[str, int] = {}
+    for place in np.flatnonzero(counts).tolist():
+        label = cells.labels[place]
+        key = fold(plain_spelling(label))
+        target = label if label and label in places else targets.get(key)
+        if target is not None:
+            found[place] = places[target]
+            rows[target] = rows.get(target, 0) + counts[place]
+        elif key not in _NO_TARGET:
+            error = unknown_name("variable", label, names, f"in {column!r}")
+            raise DagsmithError(
+                f"{error} A cell holds one name, a number from 1 to {len(names)}, or 0 or nothing."
+            )
+    if not rows:
+        return replace(table, notes=[*table.notes, f"No row of {column!r} has an intervention."])
+    sets = listed(f"{name!r} in {counted(rows[name], 'row')}" for name in names if name in rows)
+    note = f"By {column!r}, interventions set {sets}."
+    return replace(table, intervened=found[cells.index], notes=[*table.notes, note])
+
+
+def _groups(cells: Cells, name: str) -> np.ndarray:
+    if (empty := cells.where("")).any():
+        raise DagsmithError(f"Row {empty.argmax() + 1} of {name!r} is empty, and needs a group.")
+    _, by_label = np.unique([plain_spelling(label) for label in cells.labels], return_inverse=True)
+    return np.unique(by_label[cells.index], return_inverse=True)[1].astype(np.int32)
