@@ -1,0 +1,1 @@
+"""Population methods: M-FPSO and the baselines that its paper compares it with."""

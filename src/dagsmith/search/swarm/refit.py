@@ -1,0 +1,73 @@
+"""M-FPSO on best parent sets: our answer to the open problem in its paper's conclusion.
+
+Random edits find a given arc once in n² draws, which is too rare on a large network. Here a
+particle also stands for an order of the variables: the order is annealed, and each variable
+takes its best candidate parent set among those before it.
+"""
+
+import numpy as np
+
+from dagsmith.graph.order import Parents
+from dagsmith.parents.pool import Family
+from dagsmith.search.local.anneal import Annealer
+from dagsmith.search.local.order import Rounds, _around
+from dagsmith.search.local.splice import splice
+from dagsmith.search.swarm.graphs import LEADER
+from dagsmith.search.swarm.method import Step
+from dagsmith.search.swarm.population import Population
+
+_ROUNDS = 40
+_PARTICLES = 12  # Refitted in each round, in turn.
+_SWEEPS = 12
+_BREADTH = 16  # Additions kept from each set that the pool grows from.
+
+
+def with_refits(step: Step, population: Population) -> Step:
+    """`step`, preceded by a refit at even intervals of the run."""
+    refitter = _Refitter(population)
+
+    def both(progress: float) -> None:
+        if refitter.rounds <= progress * _ROUNDS:
+            refitter.refit()
+        step(progress)
+
+    return both
+
+
+class _Refitter:
+    def __init__(self, population: Population) -> None:
+        self.rounds = 0
+        self._population = population
+        self._pool = Rounds(population.problem).pool
+        self._visited: list[Family] = []
+
+    def refit(self) -> None:
+        """Grow the pool, refit some particles, and splice their better parts into the leader."""
+        population, pool = self._population, self._pool
+        problem, generator = population.problem, population.generator
+        leader = population.read(LEADER)
+        pool.expand([*self._visited, *enumerate(leader), *_around(leader)], _BREADTH)
+        candidates, count = pool.candidates, min(_PARTICLES, population.size)
+        particles = 1 + (self.rounds * count + np.arange(count)) % population.size
+        # From a polish of the leader to a fresh start. Barriers grow with the number of rows.
+        heats = np.geomspace(3.0, max(problem.scorer.sample.size / 8, 20), count + 1)
+        starts = [leader, *map(population.read, particles)]
+        schedules, streams = np.geomspace(heats, 1.0, _SWEEPS, axis=1), generator.spawn(count + 1)
+        annealer = Annealer(candidates, problem.workers)
+        found = problem.workers.map(
+            lambda k: annealer.improve(starts[k], schedules[k : k + 1], streams[k]),
+            range(count + 1),
+        )
+        best = found[0][0]
+        for particle, (chosen, _) in zip(particles, found[1:], strict=True):
+            best = splice(candidates, best, chosen)
+            self._place(particle, candidates.graph(chosen))
+        self._place(particles[0], candidates.graph(best))
+        population.evaluate(1, 1 + population.size)
+        self._visited = [*candidates.families(np.unique([met for _, met in found]))]
+        problem.stats["parent_sets"] = len(candidates.scores)
+        self.rounds += 1
+
+    def _place(self, particle: int, graph: Parents) -> None:
+        if max(map(len, graph)) <= self._population.graphs.parents.shape[2]:
+            self._population.write(particle, graph)
