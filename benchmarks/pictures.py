@@ -8,7 +8,7 @@ from pygraphviz import AGraph
 import dagsmith as ds
 from benchmarks.harness import isolated, print_header, print_row, timed, true_arcs
 
-NETWORKS = ["asia", "alarm", "hepar2", "andes", "pigs", "munin"]
+NETWORKS = ["asia", "alarm", "hepar2", "andes", "pigs", "munin", "random"]
 PEER_LIMIT = 15
 
 
@@ -24,9 +24,11 @@ def plain_dot(arcs: list[tuple[str, str]]) -> float:
     return timed(lambda: graph.draw(format="svg", prog="dot"), runs=1)[0]
 
 
-def main(networks: list[str] = NETWORKS, tangled: int = 1000) -> None:
+def main(*networks: str) -> None:
     ds.draw([("a", "b")]).to_bytes(".png")  # Loads the libraries.
-    graphs = {name: true_arcs(name) for name in networks} | {"random": tangle(tangled)}
+    graphs = {
+        name: tangle(1000) if name == "random" else true_arcs(name) for name in networks or NETWORKS
+    }
     print_header("Graph", "Variables", "Arcs", "SVG (s)", "PNG (s)", "Plain dot, SVG (s)")
     for name, arcs in graphs.items():
         graph = ds.Graph(arcs)

@@ -1,7 +1,6 @@
 """Draw results and networks. Every result inherits from here, so report/ loads only on use."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from dagsmith.errors import DagsmithError, check_number, unknown_name
@@ -55,11 +54,11 @@ class Drawable:
         return draw(self, path, strengths)
 
     def _repr_svg_(self) -> str:
-        picture = draw(self)
+        from dagsmith.report.scene import Key
+
         # A notebook shows the picture in place of the repr, which holds the score and the proof.
-        for line in repr(self).strip("<>").split("; "):
-            picture._scene.add_key(line)
-        return picture._repr_svg_()
+        caption = [Key(line) for line in repr(self).strip("<>").split("; ")]
+        return Picture(draw(self)._scene.with_legend(caption))._repr_svg_()
 
 
 def draw(subject: Any, path: PathLike | None = None, strengths: Any = None) -> Picture:
@@ -69,14 +68,12 @@ def draw(subject: Any, path: PathLike | None = None, strengths: Any = None) -> P
     a bootstrap, or its rows (from, to, strength, direction). Saves the picture if given a `path`.
     """
     from dagsmith.api.arguments import as_graph
-    from dagsmith.report.graphs import add_legend, graph_scene
+    from dagsmith.report.graphs import graph_legend, graph_scene
 
     graph = as_graph(subject.average() if hasattr(subject, "average") else subject)
     rows = getattr(subject, "strengths", None) if strengths is None else strengths
     known = None if rows is None else _arc_strengths(graph, getattr(rows, "strengths", rows))
     bare = graph_scene(graph, known)  # A page keeps its legend apart, where zooming leaves it.
-    scene = replace(bare, lines=list(bare.lines), texts=[])
-    add_legend(scene, graph, known)
 
     def page() -> str:
         from dagsmith.api.findings import findings
@@ -84,7 +81,7 @@ def draw(subject: Any, path: PathLike | None = None, strengths: Any = None) -> P
 
         return format_page(graph, bare, known, findings(subject, graph))
 
-    return _saved(Picture(scene, page), path)
+    return _saved(Picture(bare.with_legend(graph_legend(graph, known)), page), path)
 
 
 def draw_comparison(learned: Any, true: Any, path: PathLike | None = None) -> Picture:

@@ -12,6 +12,7 @@ from dagsmith.report.scene import (
     GREY,
     RED,
     Box,
+    Key,
     Line,
     Pen,
     Scene,
@@ -50,12 +51,11 @@ def graph_scene(graph: Graph, strengths: Strengths | None = None) -> Scene:
     return _scene(description, graph.variables, strokes)
 
 
-def add_legend(scene: Scene, graph: Graph, strengths: Strengths | None) -> None:
-    if graph.undecided:
-        scene.add_key("direction undecided", Pen(BLUE))
+def graph_legend(graph: Graph, strengths: Strengths | None) -> list[Key]:
+    keys = [Key("direction undecided", Pen(BLUE))] if graph.undecided else []
     if strengths:
-        for strength in (1, 0.5, 0.1):
-            scene.add_key(f"strength {strength:g}", Pen(width=_width(strength)))
+        keys += [Key(f"strength {level:g}", Pen(width=_width(level))) for level in (1, 0.5, 0.1)]
+    return keys
 
 
 def comparison_scene(learned: Graph, true: Graph) -> Scene:
@@ -73,12 +73,10 @@ def comparison_scene(learned: Graph, true: Graph) -> Scene:
     ]
     variables = list(dict.fromkeys(learned.variables + true.variables))
     scene = _scene("A learned graph compared with the true one", variables, strokes)
-    for kind, pen, arcs in kinds:
-        scene.add_key(f"{kind}: {len(arcs)}", pen, arrow=True)
+    keys = [Key(f"{kind}: {len(arcs)}", pen, arrow=True) for kind, pen, arcs in kinds]
     if undecided:
-        scene.add_key("no arrowhead: direction undecided", Pen())
-    scene.add_key(f"SHD between the equivalence classes: {found.shd}")
-    return scene
+        keys.append(Key("no arrowhead: direction undecided", Pen()))
+    return scene.with_legend([*keys, Key(f"SHD between the equivalence classes: {found.shd}")])
 
 
 def _width(strength: float) -> float:

@@ -22,7 +22,8 @@ class Grid:
     def __init__(self, sizes: np.ndarray, arcs: np.ndarray, aspect: float) -> None:
         self.sizes = sizes  # float64 (boxes, 2)
         self.arcs = arcs  # int64 (arcs, 2)
-        self.cell = sizes.max(axis=0) + _GAP
+        crowding = np.clip(len(arcs) / len(sizes) / 1.6, 1, 2.5)  # More arcs need wider gaps.
+        self.cell = sizes.max(axis=0) + _GAP * crowding
         n_cells = _CELLS_PER_BOX * len(sizes)
         columns = math.ceil(math.sqrt(n_cells * aspect * self.cell[1] / self.cell[0]))
         self.shape = np.array([columns, math.ceil(n_cells / columns)])

@@ -16,6 +16,7 @@ from dagsmith.report.scene import (
     MARGIN,
     RED,
     SMALL_FONT_SIZE,
+    Key,
     Line,
     Pen,
     Scene,
@@ -57,7 +58,7 @@ def history_scene(
     def down(score: float) -> float:
         return bottom + (top - bottom) * (score - levels[0]) / (levels[-1] - levels[0])
 
-    scene = Scene("The best score after each iteration", width, bottom + 44)
+    scene = Scene("The best score after each iteration", width, bottom + 36)
     scene.texts.append(Text(MARGIN, 17, f"Best {score_name} so far", colour=INK))
     scene.texts.append(Text((left + right) / 2, bottom + 30, "iteration", "center"))
     for level, label in zip(levels, labels, strict=True):
@@ -66,17 +67,18 @@ def history_scene(
     for step in steps:
         scene.lines.append(Line([(across(step), top), (across(step), bottom)], _GRID))
         scene.texts.append(Text(across(step), bottom + 15, f"{step:,.0f}", "center"))
+    keys = []
     for curve, values, pen in zip(curves, scores, cycle(_PENS)):
         kept = np.flatnonzero(np.isfinite(values))
         kept = kept[np.linspace(0, len(kept) - 1, min(len(kept), _MOST_POINTS)).round().astype(int)]
         points = [(across(index + 1), down(values[index])) for index in kept]
         x, y = points[-1]  # A mark at the end, which is all there is of a single iteration.
         scene.lines += [Line(points, pen), Line([(x - 3, y), (x + 3, y)], Pen(pen.colour, 6))]
-        scene.add_key(f"{curve.label}: {values[kept[-1]]:,.2f}", pen)
+        keys.append(Key(f"{curve.label}: {values[kept[-1]]:,.2f}", pen))
     if bound is not None:
         scene.lines.append(Line([(left, down(bound)), (right, down(bound))], _BOUND))
-        scene.add_key(f"upper bound: {bound:,.2f}", _BOUND)
-    return scene
+        keys.append(Key(f"upper bound: {bound:,.2f}", _BOUND))
+    return scene.with_legend(keys)
 
 
 def _ticks(low: float, high: float, least_step: float) -> list[float]:

@@ -15,9 +15,9 @@ from dagsmith.graph.order import find_cycle, topological_order
 from dagsmith.report.grid import Grid
 from dagsmith.report.scene import MARGIN, Point
 
-_SCREEN = (900.0, 650.0)  # The shape that a picture should fit.
+_SCREEN = (900.0, 740.0)  # The shape that a picture should fit.
 _MOST_LAYERED_BOXES = 300
-_MOST_LAYERS_CROSSED = 3000  # By all arcs together: the time of Graphviz's dot follows this.
+_MOST_LAYERS_CROSSED = 1500  # By all arcs together: the time of Graphviz's dot follows this.
 _LEGIBLE = 0.6  # The least scale at which names can be read without zooming.
 _GRAPHVIZ = threading.Lock()  # It keeps its state in globals.
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from dagsmith.graph.dag import Graph
 from dagsmith.network.model import Model
-from dagsmith.report.graphs import Strengths, add_legend
-from dagsmith.report.scene import MARGIN, Scene, printable
+from dagsmith.report.graphs import Strengths, graph_legend
+from dagsmith.report.scene import Scene, printable
 from dagsmith.report.svg import format_svg
 
 _MOST_ROWS = 200
@@ -33,8 +33,7 @@ class Findings(NamedTuple):
 
 def format_page(graph: Graph, scene: Scene, strengths: Strengths | None, findings: Findings) -> str:
     """`scene` is the graph's `graph_scene`."""
-    legend = Scene("Legend", 0, MARGIN)
-    add_legend(legend, graph, strengths)
+    keys = [Scene(key.text, 0, 0).with_legend([key]) for key in graph_legend(graph, strengths)]
     style, script = _asset("page.css"), _asset("page.js")
     data = json.dumps(_data(graph, strengths, findings), separators=(",", ":"))
     return Template(_asset("page.html")).substitute(
@@ -45,7 +44,7 @@ def format_page(graph: Graph, scene: Scene, strengths: Strengths | None, finding
         style_digest=_digest(style),
         script_digest=_digest(script),
         graph=format_svg(scene),
-        legend=format_svg(legend) if legend.texts else "",
+        legend="".join(map(format_svg, keys)),
         history=format_svg(findings.history) if findings.history else "",
         facts="".join(_tag("dt", term) + _tag("dd", fact) for term, fact in findings.facts),
         notes="".join(_tag("li", note) for note in findings.notes),

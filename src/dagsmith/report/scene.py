@@ -5,7 +5,8 @@ Lengths are in points, and y runs down the page.
 
 import textwrap
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 Point = tuple[float, float]
@@ -25,6 +26,7 @@ MARGIN = 12.0
 FONT_SIZE = 12.0
 SMALL_FONT_SIZE = 10.0
 _LEADING = 14.0
+_KEY_HEIGHT = 16.0
 _LINE_LENGTH = 24
 _MOST_LINES = 5
 
@@ -61,6 +63,14 @@ class Line(NamedTuple):
         return [self.tip, (x + across, y + down), (x - across, y - down)]
 
 
+class Key(NamedTuple):
+    """A row of a legend."""
+
+    text: str
+    pen: Pen | None = None
+    arrow: bool = False
+
+
 class Box(NamedTuple):
     """A variable."""
 
@@ -89,17 +99,21 @@ class Scene:
     boxes: list[Box] = field(default_factory=list)
     texts: list[Text] = field(default_factory=list)
 
-    def add_key(self, text: str, pen: Pen | None = None, arrow: bool = False) -> None:
-        """Add a row to the legend, below everything else."""
-        left, y = MARGIN, self.height
-        if pen is not None:
-            end = left + 30 - (head_length(pen) if arrow else 0)
-            tip = (left + 30, y) if arrow else None
-            self.lines.append(Line([(left, y), (end, y)], pen, tip=tip))
-            left += 38
-        self.texts.append(Text(left, y + 0.35 * SMALL_FONT_SIZE, printable(text)))
-        self.width = max(self.width, left + text_width(printable(text), SMALL_FONT_SIZE) + MARGIN)
-        self.height += 16
+    def with_legend(self, keys: Sequence[Key]) -> "Scene":
+        """A copy with these rows below everything else."""
+        scene = replace(self, lines=list(self.lines), texts=list(self.texts))
+        for text, pen, arrow in keys:
+            left, y, text = MARGIN, scene.height + _KEY_HEIGHT / 2, printable(text)
+            if pen is not None:
+                end = left + 30 - (head_length(pen) if arrow else 0)
+                tip = (left + 30, y) if arrow else None
+                scene.lines.append(Line([(left, y), (end, y)], pen, tip=tip))
+                left += 38
+            scene.texts.append(Text(left, y + 0.35 * SMALL_FONT_SIZE, text))
+            scene.width = max(scene.width, left + text_width(text, SMALL_FONT_SIZE) + MARGIN)
+            scene.height += _KEY_HEIGHT
+        scene.height += MARGIN / 3 if keys else 0
+        return scene
 
 
 def head_length(pen: Pen) -> float:

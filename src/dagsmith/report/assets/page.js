@@ -19,7 +19,6 @@ function element(tag, properties, ...children) {
 // Panning and zooming
 
 const LEGIBLE = 0.9; // Pixels per point.
-const LARGEST_FIT = 1.8;
 const view = { x: 0, y: 0, scale: 1, moved: false }; // x and y are at the canvas's centre.
 
 function look(x, y, scale, moved = true) {
@@ -29,7 +28,8 @@ function look(x, y, scale, moved = true) {
 }
 
 function scaleFor({ width, height }) {
-  return Math.min(canvas.clientWidth / width, canvas.clientHeight / height, LARGEST_FIT) || 1;
+  const largest = paper.width * paper.height > 500 ** 2 ? 1.3 : 1.8; // Leave some context in view.
+  return Math.min(canvas.clientWidth / width, canvas.clientHeight / height, largest) || 1;
 }
 
 function fit(area = paper) {
