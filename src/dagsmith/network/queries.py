@@ -1,0 +1,134 @@
+"""Answer one question about a network: exactly where that fits, and else by sampling."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dagsmith.errors import DagsmithError, TooLargeError, check_whole, unknown_name
+from dagsmith.network.flat import Flat, Scopes, pack_scopes, single_scopes
+from dagsmith.network.propagation import MOST_CELLS, Goal, Propagator, Rows, Solved
+from dagsmith.network.weighting import Posterior, weigh
+
+METHODS = ("auto", "exact", "sampling")
+_KEPT_TREES = 8
+_MOST_JOINT_CELLS = 2**22
+_MOST_SHARED_CELLS = 2**24  # Past this, two pruned trees tend to be much smaller than one.
+
+
+class ImpossibleEvidence(DagsmithError):
+    """The network gives the evidence a probability of 0."""
+
+
+@dataclass(frozen=True)
+class Approach:
+    """Whether to sample, and how."""
+
+    method: str = "auto"
+    samples: int = 100_000
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise unknown_name("method", self.method, METHODS)
+        check_whole("samples", self.samples, 1)
+        check_whole("seed", self.seed, 0)
+
+    def sample(self, flat: Flat, wanted: Scopes, rows: Rows, row: int = 0) -> Posterior:
+        if self.method == "exact":
+            raise too_large("Use method='auto' or 'sampling' for an approximate answer.")
+        return weigh(flat, wanted, rows, row, self.samples, self.seed)
+
+
+def too_large(advice: str) -> TooLargeError:
+    return TooLargeError(
+        f"An exact answer needs a junction tree of more than {MOST_CELLS:,} cells, or than the "
+        f"free memory holds. {advice}"
+    )
+
+
+class Engine:
+    """Keeps a network's latest junction trees. Variables are int64 indices; evidence is one row."""
+
+    def __init__(self, flat: Flat) -> None:
+        self.flat = flat
+        self._kept: dict[tuple[object, ...], Propagator] = {}
+
+    def marginals(self, variables: np.ndarray, evidence: Rows, approach: Approach) -> Posterior:
+        """The posterior of each variable. With none, only the probability of the evidence."""
+        wanted = single_scopes(variables, self.flat.n_states)
+        if approach.method == "sampling" or len(variables) < 2:
+            return self._posterior(wanted, evidence, approach)
+        if whole := self._exact(wanted, evidence, _MOST_SHARED_CELLS):
+            return whole
+        nothing = self._exact(single_scopes(variables[:0], self.flat.n_states), evidence)
+        if nothing is None:
+            return approach.sample(self.flat, wanted, evidence)
+        found = self._in_parts(variables.tolist(), evidence)
+        left = np.array([v for v in variables.tolist() if v not in found], np.int64)
+        sampled = np.isin(variables, left).repeat(self.flat.n_states[variables])
+        values, errors = np.empty(len(sampled)), None
+        values[~sampled] = [p for v in variables.tolist() for p in found.get(v, ())]
+        if len(left):
+            estimate = approach.sample(self.flat, single_scopes(left, self.flat.n_states), evidence)
+            errors = np.zeros(len(sampled))
+            values[sampled], errors[sampled] = estimate.values, estimate.errors
+        return Posterior(values, nothing.log_probability, errors)
+
+    def joint(self, variables: np.ndarray, evidence: Rows, approach: Approach) -> Posterior:
+        if (cells := math.prod(self.flat.n_states[variables].tolist())) > _MOST_JOINT_CELLS:
+            raise TooLargeError(
+                f"These {len(variables)} variables have about 10^{math.log10(cells):.0f} "
+                f"combinations of states, and the limit is {_MOST_JOINT_CELLS:,}. Ask for fewer."
+            )
+        wanted = pack_scopes([variables.tolist()], self.flat.n_states)
+        return self._posterior(wanted, evidence, approach)
+
+    def most_probable(self, evidence: Rows) -> tuple[np.ndarray, float]:
+        """Every variable's state in the most probable explanation, and its log posterior."""
+        everything = np.arange(len(self.flat.n_states))
+        solved = self._solve(single_scopes(everything, self.flat.n_states), evidence, Goal.MAXIMUM)
+        if solved is None:
+            raise too_large("Give more evidence, or use query for each variable on its own.")
+        given = self.marginals(everything[:0], evidence, Approach("exact")).log_probability
+        return solved.best[0], min(float(solved.log_probabilities[0]) - given, 0.0)
+
+    def _posterior(self, wanted: Scopes, evidence: Rows, approach: Approach) -> Posterior:
+        exact = None if approach.method == "sampling" else self._exact(wanted, evidence)
+        return exact or approach.sample(self.flat, wanted, evidence)
+
+    def _in_parts(self, variables: list[int], evidence: Rows) -> dict[int, np.ndarray]:
+        """The posteriors that can be had exactly, by halving the list until its tree fits."""
+        found: dict[int, np.ndarray] = {}
+        waiting = [np.array(sorted(variables))]  # Names that sort together tend to be near.
+        while waiting:
+            part = waiting.pop()
+            wanted = single_scopes(part, self.flat.n_states)
+            limit = _MOST_SHARED_CELLS if len(part) > 1 else MOST_CELLS
+            if exact := self._exact(wanted, evidence, limit):
+                tables = np.split(exact.values, wanted.cell_start[1:-1])
+                found.update(zip(part.tolist(), tables, strict=True))
+            elif len(part) > 1:
+                waiting += np.array_split(part, 2)
+        return found
+
+    def _exact(self, wanted: Scopes, evidence: Rows, limit: int = MOST_CELLS) -> Posterior | None:
+        solved = self._solve(wanted, evidence, Goal.POSTERIORS, limit)
+        if solved is None:
+            return None
+        # Rounding can leave a certainty just above 1.
+        return Posterior(np.minimum(solved.tables[0], 1), min(solved.log_probabilities.item(), 0.0))
+
+    def _solve(
+        self, wanted: Scopes, evidence: Rows, goal: Goal, limit: int = MOST_CELLS
+    ) -> Solved | None:
+        key = (goal, limit, len(wanted.start), wanted.members.tobytes())
+        # It is taken out while in use, so that another thread makes its own.
+        propagator = self._kept.pop(key, None) or Propagator(self.flat, wanted, goal, limit)
+        solved = propagator.solve(self.flat, evidence)
+        self._kept[key] = propagator
+        for old in list(self._kept)[:-_KEPT_TREES]:
+            self._kept.pop(old, None)
+        if solved.log_probabilities[0] == -np.inf:
+            raise ImpossibleEvidence
+        return None if math.isnan(solved.log_probabilities[0]) else solved
