@@ -13,7 +13,7 @@ from dagsmith.network.weighting import Posterior, weigh
 METHODS = ("auto", "exact", "sampling")
 _KEPT_TREES = 8
 _MOST_JOINT_CELLS = 2**22
-_MOST_SHARED_CELLS = 2**24  # Past this, two pruned trees tend to be much smaller than one.
+_MOST_SHARED_CELLS = 2**25  # Past this, two pruned trees tend to be much smaller than one.
 
 
 class ImpossibleEvidence(DagsmithError):

@@ -93,7 +93,11 @@ def build_tree(flat: Flat, wanted: Scopes, tree: Tree, most_cells: float) -> tup
         if cells < best:
             best, best_attempt = cells, attempt
         tried = (attempt + 1) * n_nodes
-        if attempt + 1 < _MOST_ATTEMPTS and tried * _CELLS_PER_NODE < best and tried * n_nodes < 2e8:
+        if (
+            attempt + 1 < _MOST_ATTEMPTS
+            and tried * _CELLS_PER_NODE < best
+            and tried * n_nodes < 2e8
+        ):
             attempt += 1
         elif best_attempt < 0:
             return 0, np.inf

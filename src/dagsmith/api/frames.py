@@ -1,0 +1,169 @@
+"""Ask a network about every row of a table, and draw tables from it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from dagsmith.api.answers import Number
+from dagsmith.api.questions import Given, Questions, warn_of_sampling
+from dagsmith.errors import DagsmithError, check_whole, unknown_name
+from dagsmith.network.batches import Batch, row_completions, row_posteriors
+from dagsmith.network.queries import Approach, ImpossibleEvidence
+from dagsmith.network.sampling import draw_codes
+from dagsmith.runtime.memory import require_memory
+from dagsmith.table.coding import MISSING, label_of, tidy
+from dagsmith.table.encode import encode
+from dagsmith.table.frames import frame_like
+from dagsmith.table.numbers import parse_numbers
+from dagsmith.table.sample import Sample
+from dagsmith.table.table import Table
+from dagsmith.table.wording import counted, quoted
+
+FRAMES = ("polars", "pandas", "pyarrow")
+
+
+def target_probabilities(
+    questions: Questions, data: Any, target: Any, unseen: str, approach: Approach, **reading: Any
+) -> tuple[np.ndarray, list[str]]:
+    """float64 (rows, the target's states), and notes. The target's own column is not read."""
+    flat, place = questions.engine.flat, questions.place(target)
+    others = {name: coding for name, coding in questions.codings.items() if name != str(target)}
+    table = encode(data, others, unseen, **reading)
+    codes = np.insert(table.codes, place, MISSING, axis=0)
+    sample = Sample(codes, flat.n_states, intervened=table.intervened_among(questions.names))
+    size = 16 * table.rows * int(flat.n_states[place])
+    require_memory(size, f"Predicting {target!r}", "Give fewer rows at a time.")
+    batch = row_posteriors(flat, sample, [place], approach)
+    _refuse_impossible(questions, batch)
+    _announce(batch, approach)
+    notes = list(table.notes)
+    if absent := [name for name, role in table.roles.items() if role == "absent"]:
+        notes.append(f"The data has no column for {quoted(absent)}: taken as unknown.")
+    return batch.solved.tables[batch.index], notes
+
+
+def labels_of(states: Sequence[str], codes: np.ndarray) -> list[str]:
+    return np.array(states, object)[codes].tolist()
+
+
+def series_like(data: Any, name: str, values: Any) -> Any:
+    return frame_like(data, {name: values})[name]
+
+
+def log_likelihood(
+    questions: Questions, data: Any, per_row: bool, unseen: str, approach: Approach
+) -> Any:
+    table = encode(data, questions.codings, unseen)
+    batch = row_posteriors(questions.engine.flat, table.sample(gaps=True), [], approach)
+    _announce(batch, approach)
+    logs = batch.solved.log_probabilities
+    if per_row:
+        return series_like(data, "log_likelihood", logs[batch.index])
+    weights = np.bincount(batch.index, table.weights, len(logs)) * table.unit
+    # Sampled rows share their random numbers, so their errors add and do not cancel.
+    error = sum(weights[row] * error for row, error in batch.errors.items())
+    total = (logs[weights > 0] * weights[weights > 0]).sum()
+    return Number.of(total, float(error) if batch.errors else None)
+
+
+def impute(questions: Questions, data: Any, unseen: str) -> Any:
+    table = encode(data, questions.codings, unseen)
+    sample = replace(table.sample(gaps=True), weights=None)
+    batch = row_completions(questions.engine.flat, sample, table.gappy.astype(np.int64))
+    _refuse_impossible(questions, batch)
+    frame = _as_frame(data, table)
+    columns = {tidy(str(column)): column for column in frame.columns}
+    filled = []
+    for place, variable in enumerate(table.gappy.tolist()):
+        name = questions.names[variable]
+        states, rows = questions.states[name], np.flatnonzero(table.codes[variable] == MISSING)
+        codes = batch.solved.best[batch.index[rows], place]
+        if name in columns:
+            filled.append(_filled(frame.get_column(columns[name]), rows, states, codes))
+        else:
+            added = series_like(frame.to_native(), name, labels_of(states, codes))
+            filled.append(nw.from_native(added, series_only=True))
+    return frame.with_columns(filled).to_native()
+
+
+def sample(
+    questions: Questions,
+    rows: int,
+    seed: int,
+    do: Given,
+    frame: str,
+    states: Mapping[str, Sequence[str]],
+) -> Any:
+    """A frame of categorical columns, whose labels are `states`."""
+    check_whole("rows", rows, 0)
+    if frame not in FRAMES:
+        raise unknown_name("frame", frame, FRAMES)
+    require_memory(6 * len(states) * int(rows), f"A sample of {rows:,} rows", "Draw fewer.")
+    settings = questions.row(None, do).codes[:, 0].astype(np.int64)
+    codes = draw_codes(
+        questions.engine.flat, rows, seed, np.where(settings == MISSING, -1, settings)
+    )
+    columns = {name: codes[questions.places[name]] for name in states}
+    if frame == "polars":
+        return pl.DataFrame({n: pl.Series(columns[n]).cat.to(pl.Enum(states[n])) for n in states})
+    try:
+        if frame == "pandas":
+            import pandas as pd
+
+            return pd.DataFrame(
+                {n: pd.Categorical.from_codes(columns[n], states[n]) for n in states}
+            )
+        import pyarrow as pa
+
+        return pa.table({n: pa.DictionaryArray.from_arrays(columns[n], states[n]) for n in states})
+    except ImportError as error:
+        raise DagsmithError(f"frame={frame!r} needs it installed: pip install {frame}.") from error
+
+
+def _as_frame(data: Any, table: Table) -> Any:
+    """The caller's own frame, or else a polars one of the same cells."""
+    if isinstance(data, str | os.PathLike | Table):
+        raise NotImplementedError
+    if isinstance(data, Mapping):
+        data = pl.DataFrame({str(n): [label_of(v) for v in values] for n, values in data.items()})
+    return nw.from_native(data.collect() if isinstance(data, pl.LazyFrame) else data)
+
+
+def _filled(column: Any, rows: np.ndarray, states: Sequence[str], codes: np.ndarray) -> Any:
+    """The column keeps its type if that can hold the states, and otherwise becomes text."""
+    values: Any = labels_of(states, codes)
+    kind, numbers = column.dtype, parse_numbers(states)[codes]
+    if kind.is_float() and not np.isnan(numbers).any():
+        values = numbers
+    elif kind.is_integer() and (numbers % 1 == 0).all():
+        values = [int(label) for label in values]
+    elif kind == nw.Boolean and {label.casefold() for label in states} <= {"true", "false"}:
+        values = [label.casefold() == "true" for label in values]
+    elif not (kind == nw.Enum and set(values) <= set(kind.categories)):
+        column, kind = column.cast(nw.String), nw.String
+    return column.scatter(rows, nw.new_series("", values, kind, backend=column.implementation))
+
+
+def _refuse_impossible(questions: Questions, batch: Batch) -> None:
+    rows = np.flatnonzero((batch.solved.log_probabilities == -np.inf)[batch.index])
+    if len(rows):
+        others = f", as {'is' if len(rows) == 2 else 'are'} {len(rows) - 1:,} more" * (
+            len(rows) > 1
+        )
+        raise ImpossibleEvidence(
+            f"Row {rows[0] + 1} is impossible{others}: the network gives its values a probability "
+            f"of 0.{questions.advice_on_zeros()}"
+        )
+
+
+def _announce(batch: Batch, approach: Approach) -> None:
+    if batch.errors and approach.method == "auto":
+        sampled = int(np.isin(batch.index, list(batch.errors)).sum())
+        warn_of_sampling(
+            f"the answers for {counted(sampled, 'row')} are", max(batch.errors.values())
+        )

@@ -1,0 +1,99 @@
+"""How much each arc matters."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dagsmith.api.arguments import as_graph
+from dagsmith.api.result import Result
+from dagsmith.errors import DagsmithError
+from dagsmith.network.fitting import count_family
+from dagsmith.network.model import require_table
+from dagsmith.runtime.workers import Workers
+from dagsmith.scores.definitions import Score, as_score
+from dagsmith.scores.families import pack_families
+from dagsmith.scores.scorer import Scorer
+from dagsmith.table.coding import MISSING
+from dagsmith.table.gaps import settle_gaps
+from dagsmith.table.read import read_table
+from dagsmith.table.sample import Sample
+
+
+@dataclass(frozen=True)
+class Influence:
+    parent: str
+    child: str
+    score_loss: float  # The score with the arc minus the score without it.
+    # How much of the child's probability moves when the parent's state is drawn afresh, its other
+    # parents' being kept: 0 if none, 1 if all. A mean over pairs of rows that differ in the parent.
+    shift: float
+    decided: bool  # Whether the direction is settled. If not, `shift` is for the one shown.
+
+
+def arc_influence(
+    data: Any, arcs: Any = None, score: str | Score | None = None, *, missing: str = "em"
+) -> list[Influence]:
+    """Each arc's influence, the greatest score loss first. Takes a result, or data and arcs.
+
+    `score` defaults to the result's own, or to BIC. Where cells are missing, an arc is judged on
+    the rows that have the child and all its parents.
+    """
+    if isinstance(data, Result):
+        data, arcs, score = data.table, data if arcs is None else arcs, score or data.plan.score
+    if arcs is None:
+        raise DagsmithError("arc_influence takes a result of learn, or a table and its arcs.")
+    graph, table = as_graph(arcs), settle_gaps(read_table(data), missing)
+    names, sample, undecided = table.sorted_names, table.sample(gaps=True), set(graph.undecided)
+    definition = as_score(score or "bic")
+    definition = replace(definition, arc_penalty=definition.penalty_per_arc(len(names)))
+    found = []
+    for child, parents in enumerate(graph.to_parents(names)):
+        if not parents:
+            continue
+        family = _whole_rows(sample, [*parents, child])
+        if not family.n_rows:
+            raise DagsmithError(
+                f"No row has {names[child]!r} and all its parents, to judge them by."
+            )
+        require_table(names[child], family.n_states.tolist())
+        axes = list(range(len(parents)))
+        sets = [axes, *(axes[:axis] + axes[axis + 1 :] for axis in axes)]
+        families = pack_families([len(parents)] * len(sets), sets)
+        scores = Scorer(family, definition, Workers()).scores(families)
+        counts = count_family(family, len(parents), axes)
+        for axis, parent in enumerate(parents):
+            arc, loss = (names[parent], names[child]), float(scores[0] - scores[axis + 1])
+            found.append(Influence(*arc, loss, _shift(counts, axis), arc not in undecided))
+    return sorted(found, key=lambda arc: (-arc.score_loss, arc.parent, arc.child))
+
+
+def _whole_rows(sample: Sample, members: list[int]) -> Sample:
+    """The rows that have all of a family, with the child last, over those variables alone."""
+    intervened = sample.intervened
+    if intervened is not None:
+        intervened = np.where(intervened == members[-1], len(members) - 1, -1).astype(np.int32)
+    family = replace(
+        sample,
+        codes=sample.codes[members],
+        n_states=sample.n_states[members],
+        intervened=intervened,
+    )
+    return family.take(np.flatnonzero(family.codes.max(axis=0) != MISSING))
+
+
+def _shift(counts: np.ndarray, axis: int) -> float:
+    """The mean total variation distance between rows of a table that differ only on one axis.
+
+    A pair of rows weighs n1 * n2 / (the observations that share their other parents' states).
+    """
+    counts = np.moveaxis(counts, axis, 0).reshape(counts.shape[axis], -1, counts.shape[-1])
+    sizes = counts.sum(axis=2)
+    rows = counts / np.where(sizes > 0, sizes, 1)[..., None]
+    shares = sizes / np.where(sizes.any(axis=0), sizes.sum(axis=0), 1)
+    moved = total = 0.0
+    for state in range(1, len(counts)):
+        weights = sizes[state] * shares[:state]
+        moved += (weights * np.abs(rows[:state] - rows[state]).sum(axis=2)).sum() / 2
+        total += weights.sum()
+    return float(moved / total) if total else 0.0
