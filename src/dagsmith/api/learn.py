@@ -9,13 +9,16 @@ from dagsmith.api.result import Result
 from dagsmith.errors import check_number, check_whole
 from dagsmith.graph.dag import Graph
 from dagsmith.graph.knowledge import Knowledge
+from dagsmith.learning.missing import learn_table
 from dagsmith.learning.registry import find_method
-from dagsmith.learning.run import Plan, run
+from dagsmith.learning.run import Plan
 from dagsmith.runtime.clock import Clock
 from dagsmith.runtime.files import PathLike
 from dagsmith.runtime.progress import ProgressOption, Reporter
 from dagsmith.runtime.workers import Workers
 from dagsmith.scores.definitions import Score, as_score
+from dagsmith.table.gaps import check_treatment, settle_gaps
+from dagsmith.table.options import pop_reading
 from dagsmith.table.read import read_table
 
 
@@ -26,6 +29,7 @@ def learn(
     score: str | Score = "bic",
     max_parents: int | None = None,
     knowledge: Knowledge | PathLike | None = None,
+    missing: str = "em",
     time_limit: float | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -35,7 +39,8 @@ def learn(
 ) -> Result:
     """Learn a Bayesian network's graph from a path, a pandas, polars or Arrow frame, or a Table.
 
-    `methods()` lists the methods and their `options`. `time_limit` is in seconds and covers the
+    `methods()` lists the methods and their `options`; the keywords of `read_table` may stand
+    among them. `missing` is "em", "state" or "drop". `time_limit` is in seconds and covers the
     whole call. `progress` is True, False or a callback; by default a terminal gets a bar.
     Ctrl-C raises a KeyboardInterrupt whose `.result` holds the best graph so far.
     """
@@ -43,12 +48,14 @@ def learn(
     if time_limit is not None:
         check_number("time_limit", time_limit, 0)
     check_whole("seed", seed, 0)
+    check_treatment(missing)
+    reading = pop_reading(options)
     info = find_method(method)
     plan = Plan(info.build(options), as_score(score), as_knowledge(knowledge, max_parents), seed)
     with Workers(threads, Clock(time_limit), executor) as workers, Reporter(progress) as reporter:
-        table = read_table(data)
+        table = settle_gaps(read_table(data, **reading), missing)
         names = table.sorted_names
-        outcome = run(plan, table.sample(), names, workers, reporter, time_limit is not None)
+        outcome = learn_table(plan, table, missing, workers, reporter, time_limit is not None)
     result = Result(
         graph=Graph.from_parents(outcome.parents, names, table.names, outcome.undecided),
         method=info.name,

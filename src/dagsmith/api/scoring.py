@@ -6,11 +6,19 @@ from dagsmith.api.arguments import as_graph
 from dagsmith.runtime.workers import Workers
 from dagsmith.scores.definitions import Score, as_score
 from dagsmith.scores.scorer import Scorer
+from dagsmith.table.gaps import settle_gaps
 from dagsmith.table.read import read_table
 
 
-def score(data: Any, arcs: Any, score: str | Score = "bic") -> float:
-    """The score of a graph or list of (from, to) pairs: a natural log, and higher is better."""
-    definition, graph, table = as_score(score), as_graph(arcs), read_table(data)
+def score(
+    data: Any, arcs: Any, score: str | Score = "bic", *, missing: str | None = None, **reading: Any
+) -> float:
+    """The score of a graph or list of (from, to) pairs: a natural log, and higher is better.
+
+    A table with missing cells needs missing="state" or "drop". Takes the keywords of `read_table`.
+    """
+    definition, graph, table = as_score(score), as_graph(arcs), read_table(data, **reading)
+    if missing not in (None, "em"):
+        table = settle_gaps(table, str(missing))
     parents = graph.to_parents(table.sorted_names)
     return Scorer(table.sample(), definition, Workers(None)).graph_score(parents)

@@ -1,1 +1,49 @@
-COMMANDS: list = []
+"""`dagsmith describe`."""
+
+from typing import Any
+
+from dagsmith.cli.printing import AsJson, print_notes, print_result
+from dagsmith.cli.reading import Data, Reading
+
+_MOST_STATES_SHOWN = 12
+
+
+def describe(data: Data, reading: Reading, as_json: AsJson = False) -> None:
+    """Show how a table is read: each column's role, states or cuts, and missing cells."""
+    from dagsmith.table.gaps import settle_gaps
+
+    read = reading.read(data)
+    table = settle_gaps(read, reading.missing or "em")
+    columns = table.describe()
+    gaps = {column["name"]: column["missing"] for column in read.describe()}
+    columns = [column | {"missing": gaps[column["name"]]} for column in columns]
+    print_notes(table.notes)
+    summary = {"rows": table.rows, "columns": columns, "notes": table.notes}
+    heading = f"{table.rows:,} rows, {len(table.names):,} variables"
+    print_result(as_json, summary, "\n".join([heading, "", *_lines(columns)]))
+
+
+def _lines(columns: list[dict[str, Any]]) -> list[str]:
+    from rich.cells import cell_len, set_cell_size
+
+    rows = [("Column", "Role", "Missing", "States")]
+    for column in columns:
+        states = column["states"]
+        shown = " | ".join(states[:_MOST_STATES_SHOWN])
+        if len(states) > _MOST_STATES_SHOWN:
+            shown += f" | ... ({len(states):,} in all)"
+        gaps = "" if column["missing"] is None else f"{column['missing']:,}"
+        rows.append((_printable(column["name"]), column["role"], gaps, _printable(shown)))
+    width = max(cell_len(row[0]) for row in rows)
+    return [
+        f"{set_cell_size(name, width)}  {role:<13} {gaps:>9}  {states}".rstrip()
+        for name, role, gaps, states in rows
+    ]
+
+
+def _printable(text: str) -> str:
+    """A cell must not be able to move the cursor."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+COMMANDS = [describe]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -114,6 +114,32 @@ class Table:
             column[others_at] = column[others_at].astype(np.int32) + shift
             column[binned] = codings[name].bin(values[binned])
         return replace(table, codings=codings, codes=codes)
+
+    def describe(self) -> list[dict[str, Any]]:
+        """For each column of the source: its name, role, states, cuts and missing cells."""
+        weights = self.weights if self.unit == 1 else None
+        gaps = dict.fromkeys(self.names, 0)
+        for name, codes in zip(self.sorted_names, self.codes, strict=True):
+            gaps[name] = int(
+                (codes == MISSING).sum() if weights is None else weights @ (codes == MISSING)
+            )
+        columns = []
+        for name, role in (self.roles or dict.fromkeys(self.names, "variable")).items():
+            coding = self.codings.get(name, Coding(()))
+            cuts: list[Any] | None = None if coding.cuts is None else list(coding.cuts)
+            if cuts is not None:
+                role = f"binned {'date' if coding.kind == 'dates' else 'number'}"
+                cuts = list(map(coding.write, cuts)) if coding.kind == "dates" else cuts
+            columns.append(
+                {
+                    "name": name,
+                    "role": role,
+                    "states": list(coding.states),
+                    "cuts": cuts,
+                    "missing": gaps.get(name),
+                }
+            )
+        return columns
 
     def __repr__(self) -> str:
         return f"<Table: {self.rows:,} rows, {len(self.names):,} variables>"
