@@ -66,7 +66,11 @@ def dense_pearson_ticks(formula: Formula, counts: Counts, work: Workspace, strat
         margin = work.table[counts.margin_start + stratum * counts.stride :]
         for state in range(counts.states):
             ticks += _pearson_term(
-                formula, joint[state], work.cell_weights[cell], margin[state], strata.weights[stratum]
+                formula,
+                joint[state],
+                work.cell_weights[cell],
+                margin[state],
+                strata.weights[stratum],
             )
     return ticks
 

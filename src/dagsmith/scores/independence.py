@@ -149,7 +149,9 @@ class Tester:
             scratch.strata = Strata(*np.empty((2, scorer.index.codes.shape[1]), np.int64))
             scratch.others = np.empty(self.n_variables + 1, np.int32)
         work, strata = scorer.workspace(), scratch.strata
-        return _test(scorer.index, scorer.formula, request, start, stop, work, strata, scratch.others)
+        return _test(
+            scorer.index, scorer.formula, request, start, stop, work, strata, scratch.others
+        )
 
 
 @kernel

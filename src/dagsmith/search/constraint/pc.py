@@ -64,8 +64,14 @@ def _clearest(scorer: Scorer, graph: Orientation, edges: list[Edge]) -> Edge:
 
 def _conflicts(graph: Orientation, names: Sequence[str]) -> list[str]:
     kinds: list[tuple[str, Sequence[tuple[int, ...]]]] = [
-        ("These colliders conflict with knowledge or surer ones, and were left out", graph.overruled),
-        ("No DAG fits all the tests, so these colliders are chosen, not found", graph.unsupported()),
+        (
+            "These colliders conflict with knowledge or surer ones, and were left out",
+            graph.overruled,
+        ),
+        (
+            "No DAG fits all the tests, so these colliders are chosen, not found",
+            graph.unsupported(),
+        ),
         ("Knowledge or max_parents leaves no room for these arcs", graph.dropped),
     ]
     notes = []

@@ -1,0 +1,102 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from made import problem_for, random_sample
+from scipy import special, stats
+
+from dagsmith.scores import independence
+from dagsmith.scores.chi_square import log_tail
+from dagsmith.scores.families import pack_families
+from dagsmith.scores.independence import TESTS, Tester
+from dagsmith.table.sample import Sample
+
+
+def make_tester(sample, test="g2", threads=1):
+    return Tester(problem_for(sample, threads=threads).scorer, test)
+
+
+def by_scipy(sample, x, y, given, test):
+    weights = np.ones(sample.n_rows) if sample.weights is None else sample.weights * sample.unit
+    strata = np.unique(sample.codes[given].T, axis=0, return_inverse=True)[1].ravel()
+    statistic, freedom = 0.0, 0
+    for stratum in np.unique(strata):
+        rows = strata == stratum
+        table = np.zeros(sample.n_states[[x, y]])
+        np.add.at(table, (sample.codes[x, rows], sample.codes[y, rows]), weights[rows])
+        table = table[table.any(axis=1)][:, table.any(axis=0)]
+        found = stats.chi2_contingency(table, False, 0 if test == "g2" else 1)
+        statistic, freedom = statistic + found.statistic, freedom + found.dof
+    return statistic, freedom, stats.chi2.sf(statistic, freedom) if freedom else 1.0
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 8, 25, 400, 10_001, 10**6])
+def test_the_tail_is_scipys(freedom):
+    for p in [1 - 1e-9, 0.9, 0.5, 0.3, 0.05, 0.01, 1e-4, 1e-30, 1e-250]:
+        statistic = stats.chi2.isf(p, freedom)
+        assert log_tail(statistic, freedom) == pytest.approx(math.log(p), rel=1e-7, abs=1e-8)
+
+
+def test_the_tail_goes_on_where_a_p_value_underflows():
+    assert log_tail(1e6, 2) == pytest.approx(-5e5, rel=1e-13)
+    assert log_tail(1e6, 1) == pytest.approx(math.log(2) + special.log_ndtr(-1e3), rel=1e-13)
+
+
+@pytest.mark.parametrize("test", TESTS)
+@pytest.mark.parametrize(("most_states", "unit"), [(3, 1), (3, 0.01), (8, 1), (400, 1), (400, 0.5)])
+def test_statistics_are_scipys(test, most_states, unit):
+    sample = random_sample(most_states, 6, 300, most_states)
+    if most_states > 100:  # Few strata, with tables too large to write out.
+        sample.codes[2:] %= 2
+    if unit != 1:
+        sample = replace(sample, weights=np.arange(1, 301), unit=unit)
+    tester = make_tester(sample, test)
+    for given in [[], [2], [4, 2], [2, 3, 5]]:
+        statistic, freedom, log_p, _ = tester.describe(0, 1, given)
+        expected = by_scipy(sample, 0, 1, given, test)
+        assert (statistic, freedom, math.exp(log_p)) == pytest.approx(expected, rel=1e-7)
+        assert tester.describe(1, 0, given[::-1])[:3] == (statistic, freedom, log_p)
+
+
+@pytest.mark.parametrize("test", TESTS)
+def test_no_bit_depends_on_route_threads_slices_or_row_order(test, monkeypatch):
+    sample, everyone = random_sample(3, 30, 3000), np.ones((30, 30), bool)
+    sets = [[(t + step) % 30 for step in (1, 2, 3)[: t % 4]] for t in range(30)]
+    questions, tester = pack_families(range(30), sets), make_tester(sample, test)
+    batch = tester.weakest(questions, everyone).log_p
+    assert np.isfinite(batch).sum() == tester.tests > 700
+    for target, other in np.argwhere(np.isfinite(batch))[::7].tolist():
+        assert tester.describe(target, other, sets[target])[2] == batch[target, other]
+    monkeypatch.setattr(independence, "_SHARED_ROWS", 0)
+    scanned = replace(sample, weights=np.full(3000, 64), unit=1 / 64)
+    for same in (sample.take(np.arange(3000)[::-1]), scanned):
+        found = make_tester(same, test, threads=3).weakest(questions, everyone).log_p
+        assert np.array_equal(found, batch, equal_nan=True)
+
+
+def test_the_weakest_of_many_questions_is_kept_across_slices():
+    tester, everyone = make_tester(random_sample(1, 5, 20_000)), np.ones((5, 5), bool)
+    sets = [[]] * 2500 + [[1], [2]]  # More than one call of the kernel answers.
+    log_p, question = tester.weakest(pack_families([0] * len(sets), sets), everyone)
+    each = [tester.describe(0, 4, given)[2] for given in sets[-3:]]
+    assert log_p[0, 4] == max(each) == tester.describe(0, 4, sets[question[0, 4]])[2]
+    assert tester.tests == 2500 * 4 + 2 * 3
+
+
+@pytest.mark.parametrize(("rows", "made"), [(39, False), (40, True)])
+def test_a_conditional_test_needs_five_rows_for_each_cell(rows, made):
+    codes = np.array([np.arange(rows) >> bit & 1 for bit in range(3)], np.uint16)
+    tester, everyone = make_tester(Sample(codes, np.array([2, 2, 9]))), np.ones((3, 3), bool)
+    log_p = tester.weakest(pack_families([0, 2], [[2], []]), everyone).log_p
+    assert np.isfinite(log_p[0, 1]) == made == tester.describe(0, 1, [2])[3]
+    assert np.isfinite(log_p[2, 0])
+
+
+@pytest.mark.parametrize(("set_rows", "first_used"), [(100, 100), (300, 0)])
+def test_rows_that_set_the_target_are_left_out_unless_they_are_most(set_rows, first_used):
+    sample = random_sample(5, 3, 400)
+    intervened = np.where(np.arange(400) < set_rows, 0, -1).astype(np.int32)
+    found = make_tester(replace(sample, intervened=intervened)).describe(0, 1, [2])
+    used = sample.take(np.arange(first_used, 400))
+    assert found == pytest.approx(make_tester(used).describe(0, 1, [2]))
