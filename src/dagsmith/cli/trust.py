@@ -1,1 +1,91 @@
-COMMANDS: list = []
+"""`dagsmith bootstrap` and `dagsmith validate`."""
+
+import json
+from dataclasses import replace
+from typing import Annotated
+
+from typer import Exit, Option
+
+from dagsmith.cli.cluster import Scheduler, connect
+from dagsmith.cli.learning import Scoring, Searching
+from dagsmith.cli.printing import AsJson, print_notes, print_result
+from dagsmith.cli.reading import Data, Reading
+from dagsmith.errors import DagsmithError, check_number
+from dagsmith.runtime.files import extension, replace_file
+
+
+def bootstrap(
+    data: Data,
+    searching: Searching,
+    scoring: Scoring,
+    reading: Reading,
+    replicates: Annotated[int, Option(metavar="N", help="How many resampled tables.")] = 200,
+    threshold: Annotated[
+        float | None, Option(metavar="SHARE", help="Keep stronger arcs. Estimated by default.")
+    ] = None,
+    output: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Save the averaged network. Repeatable.")
+    ] = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Learn from resampled tables, and print how often each arc appears."""
+    from dagsmith.api import bootstrap as api
+    from dagsmith.api.saving import check_output
+
+    arguments = searching.arguments() | reading.learning() | {"score": scoring.definition()}
+    if threshold is not None:
+        check_number("--threshold", threshold, 0, 1)
+    for path in output or []:
+        check_output(path, inputs=[data, searching.knowledge])
+    table, status = reading.read(data), 0
+    try:
+        with connect(scheduler) as executor:
+            result = api.bootstrap(table, replicates, executor=executor, **arguments)
+    except KeyboardInterrupt as interrupt:
+        if not hasattr(interrupt, "result"):
+            raise
+        result, status = interrupt.result, 130
+    if threshold is not None:
+        result = replace(result, threshold=threshold)
+    print_notes(result.notes)
+    try:
+        print_result(as_json, result.to_dict(), str(result))
+    finally:  # A closed pipe must not cost the user their files.
+        for path in output or []:
+            print_notes(result.save(path))
+    raise Exit(status)
+
+
+def validate(
+    data: Data,
+    searching: Searching,
+    scoring: Scoring,
+    reading: Reading,
+    folds: Annotated[int, Option(metavar="N", help="How many parts to hold out in turn.")] = 10,
+    target: Annotated[str | None, Option(metavar="NAME", help="A column to predict.")] = None,
+    output: Annotated[str | None, Option(metavar="FILE", help="Save the result as .json.")] = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Cross-validate: judge the learned network on rows that it has not seen."""
+    from dagsmith.api.saving import check_output
+    from dagsmith.api.validation import cross_validate
+
+    arguments = searching.arguments() | reading.learning() | {"score": scoring.definition()}
+    if output is not None:
+        if extension(output) != ".json":
+            raise DagsmithError(f"validate writes JSON, so '{output}' must end in .json.")
+        check_output(output, inputs=[data, searching.knowledge])
+    table = reading.read(data)
+    with connect(scheduler) as executor:
+        result = cross_validate(table, folds, target, executor=executor, **arguments)
+    print_notes(result.notes)
+    try:
+        print_result(as_json, result.to_dict(), str(result))
+    finally:
+        if output is not None:
+            replace_file(output, json.dumps(result.to_dict(), indent=2) + "\n")
+
+
+COMMANDS = [bootstrap, validate]

@@ -1,0 +1,36 @@
+"""Run R bnlearn, if Rscript is on the PATH."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+# Prints the median seconds, then the pairs that the call's result lists.
+_SCRIPT = """
+suppressMessages(library(bnlearn))
+arguments <- commandArgs(TRUE)
+d <- read.csv(arguments[1], colClasses = "factor", na.strings = "", check.names = FALSE)
+call <- parse(text = arguments[2])
+seconds <- c()
+while (length(seconds) < 5 && sum(seconds) < 2)
+  seconds <- c(seconds, system.time(x <- suppressWarnings(eval(call)))[["elapsed"]])
+cat(median(seconds), "\\n")
+write.table(eval(parse(text = arguments[3])), sep = "\\t", quote = FALSE,
+            row.names = FALSE, col.names = FALSE)
+"""
+
+
+def run_bnlearn(
+    path: Path, call: str, pairs: str = "arcs(x)"
+) -> tuple[float, list[tuple[str, ...]]] | None:
+    """Time `call` on the table `d`, and evaluate `pairs` on its result `x`."""
+    if shutil.which("Rscript") is None:
+        return None
+    command = ["Rscript", "-", str(path), call, pairs]
+    ended = subprocess.run(command, input=_SCRIPT, capture_output=True, text=True, check=True)
+    seconds, *lines = ended.stdout.splitlines()
+    return float(seconds), [tuple(line.split("\t")) for line in lines]
+
+
+def class_distance(pairs: list[tuple[str, ...]], true: list[tuple[str, ...]]) -> int:
+    """The SHD between two classes, in each of which an undirected edge is listed both ways."""
+    return len({frozenset(pair) for pair in set(pairs) ^ set(true)})

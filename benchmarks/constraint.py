@@ -1,0 +1,54 @@
+"""IAMB, MMPC, PC and MMHC beside R bnlearn, on one thread. Targets: 10 times its speed on alarm
+with no more errors, and PC on andes in 5 s."""
+
+from functools import partial
+
+import dagsmith as ds
+from benchmarks.bnlearn import class_distance, run_bnlearn
+from benchmarks.harness import print_header, print_row, sample_path, timed, true_arcs
+
+_BLANKETS = "stack(lapply(x$nodes, function(node) node$mb))"
+
+
+def _pairs(sets: dict[str, set[str]]) -> list[tuple[str, str]]:
+    return [(name, member) for name, members in sets.items() for member in members]
+
+
+def _class_of(arcs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return arcs + [(b, a) for a, b in ds.Graph(arcs).undecided]
+
+
+def _compare(network: str, methods: list[str], with_peer: bool = True) -> None:
+    path, arcs = sample_path(network), true_arcs(network)
+    table, graph = ds.read_table(path), ds.Graph(arcs)
+    blankets = _pairs({name: graph.markov_blanket(name) for name in graph.variables})
+    learn = partial(ds.learn, table, threads=1)
+    jobs = {
+        "iamb": (partial(ds.markov_blankets, table, threads=1), "iamb(d)", _BLANKETS, blankets),
+        "mmpc": (
+            partial(ds.skeleton, table, threads=1),
+            "mmpc(d)",
+            "arcs(x)",
+            arcs + [arc[::-1] for arc in arcs],
+        ),
+        "pc": (partial(learn, "pc"), "pc.stable(d)", "arcs(x)", _class_of(arcs)),
+        "mmhc": (partial(learn, "mmhc"), "mmhc(d)", "arcs(cpdag(x))", _class_of(arcs)),
+    }
+    for method in methods:
+        job, call, listing, truth = jobs[method]
+        job()
+        seconds, found = timed(job, runs=21, budget=1.0)
+        pairs = _pairs(found) if isinstance(found, dict) else _class_of(found.arcs)
+        theirs: list[object] = ["not run"] * 3
+        if with_peer and (peer := run_bnlearn(path, call, listing)):
+            theirs = [f"{peer[0]:.3f}", class_distance(peer[1], truth), f"{peer[0] / seconds:.1f}"]
+        print_row(network, method, f"{seconds:.4f}", class_distance(pairs, truth), *theirs)
+
+
+def main() -> None:
+    print("Errors are wrong pairs: of blankets for iamb, of the skeleton for mmpc, and else SHD.")
+    print_header("Sample", "Method", "Seconds", "Errors", "bnlearn, s", "Its errors", "Speed-up")
+    for network in ("alarm", "insurance", "hepar2"):
+        _compare(network, ["iamb", "mmpc", "pc", "mmhc"])
+    _compare("andes", ["mmhc"])
+    _compare("andes", ["pc"], with_peer=False)  # bnlearn takes minutes.

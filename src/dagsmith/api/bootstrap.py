@@ -1,0 +1,152 @@
+"""How far each arc can be trusted."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dagsmith.api.drawing import Drawable
+from dagsmith.api.resampling import studying
+from dagsmith.errors import DagsmithError, check_number, check_whole
+from dagsmith.graph.constraints import Constraints
+from dagsmith.graph.dag import Arc, Graph
+from dagsmith.learning.bootstrap import Tally, learn_replicate
+from dagsmith.runtime.clock import OutOfTime
+from dagsmith.runtime.files import PathLike
+from dagsmith.runtime.progress import Progress
+from dagsmith.runtime.tasks import run_tasks
+from dagsmith.table.gaps import settle_gaps
+from dagsmith.table.table import Table
+
+if TYPE_CHECKING:
+    from dagsmith.api.network import Network
+
+
+class Strength(NamedTuple):
+    source: str
+    target: str
+    strength: float  # The share of replicates that join the two, either way.
+    direction: float  # The share of those that point this way. An undecided arc counts half.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bootstrap(Drawable):
+    """The arcs learned from resampled tables, and their average."""
+
+    threshold: float  # The averaged graph holds the pairs that are stronger than this.
+    notes: list[str]
+    table: Table
+    _tally: Tally = field(repr=False)
+    _constraints: Constraints = field(repr=False)
+
+    @property
+    def replicates(self) -> int:
+        return self._tally.replicates
+
+    @property
+    def strengths(self) -> list[Strength]:
+        """A row for each pair that was ever joined, in its likelier direction; strongest first."""
+        names = self.table.sorted_names
+        return [Strength(names[a], names[b], *rest) for a, b, *rest in self._tally.strengths()]
+
+    def average(self, threshold: float | None = None) -> Graph:
+        """A DAG, obeying the knowledge, of the pairs above `threshold` or in every replicate."""
+        threshold = self.threshold if threshold is None else threshold
+        check_number("threshold", threshold, 0, 1)
+        parents, undecided = self._tally.average(threshold, self._constraints)
+        return Graph.from_parents(parents, self.table.sorted_names, self.table.names, undecided)
+
+    @property
+    def graph(self) -> Graph:
+        return self.average()
+
+    @property
+    def arcs(self) -> list[Arc]:
+        return self.graph.arcs
+
+    def fit(self, **options: Any) -> "Network":
+        """Fit the averaged graph to the table. Takes the options of `dagsmith.fit`."""
+        from dagsmith.api.fitting import fit
+
+        return fit(self.table, self.graph, **options)
+
+    def save(self, path: PathLike) -> list[str]:
+        """Write the averaged graph, with its strengths where the format can hold them."""
+        from dagsmith.api.saving import save
+
+        return save(self, path, self.strengths)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `dagsmith bootstrap --json` prints."""
+        graph, keys = self.graph, ("from", "to", "strength", "direction")
+        return {
+            "replicates": self.replicates,
+            "threshold": self.threshold,
+            "strengths": [dict(zip(keys, row, strict=True)) for row in self.strengths],
+            "variables": graph.variables,
+            "arcs": [list(arc) for arc in graph.arcs],
+            "undecided": [list(arc) for arc in graph.undecided],
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Bootstrap: {self._headline(self.graph)}>"
+
+    def __str__(self) -> str:
+        graph, lines = self.graph, ["strength  direction  arc"]
+        marks = dict.fromkeys(graph.arcs, "->") | dict.fromkeys(graph.undecided, "--")
+        for a, b, strength, direction in self.strengths:
+            if mark := marks.get((a, b)) or marks.get((b, a)):
+                lines.append(f"{strength:8.2f}  {direction:9.2f}  {a} {mark} {b}")
+        lines += ["", self._headline(graph)]
+        if graph.undecided:
+            lines.append("-- marks an arc on whose direction the replicates do not agree.")
+        return "\n".join(lines)
+
+    def _headline(self, graph: Graph) -> str:
+        return (
+            f"{self.replicates} replicates; the average has {len(graph.arcs)} arcs "
+            f"at the threshold {self.threshold:.3g}"
+        )
+
+
+def bootstrap(
+    data: Any, replicates: int = 200, *, groups: str | None = None, **learn_arguments: Any
+) -> Bootstrap:
+    """Learn from `replicates` resampled tables, and count how often each arc appears.
+
+    Takes the keywords of `learn`. `groups` names a column whose rows are drawn together.
+    At the time limit, the finished replicates count. Ctrl-C raises a KeyboardInterrupt whose
+    `.result` holds them.
+    """
+    check_whole("replicates", replicates, 1)
+    tally, interrupt = Tally(), None
+    with studying(data, groups=groups, **learn_arguments) as (study, workers, reporter):
+        table = settle_gaps(study.table, study.missing)  # All replicates get the same states.
+        constraints = Constraints.build(study.plan.knowledge, table.sorted_names)
+        study, notes = replace(study, table=table), list(table.notes)
+        done: list[list[tuple[int, int]]] = []
+
+        def count(_number: int, votes: list[tuple[int, int]]) -> None:
+            done.append(votes)
+            reporter(Progress(f"Replicate {len(done)} of {replicates}", len(done) / replicates))
+
+        try:
+            run_tasks(learn_replicate, study, range(replicates), workers, count)
+        except OutOfTime:
+            if not done:
+                raise DagsmithError(
+                    "No replicate finished within the time limit. Allow more time, or use a "
+                    "quicker method such as hc."
+                ) from None
+            notes.append(f"The time limit came after {len(done)} of {replicates} replicates.")
+        except KeyboardInterrupt as error:
+            if not done:
+                raise
+            interrupt = error
+            notes.append(f"Interrupted after {len(done)} of {replicates} replicates.")
+    for votes in done:
+        tally.add(votes)
+    result = Bootstrap(tally.threshold(), notes, table, tally, constraints)
+    if interrupt is not None:
+        interrupt.result = result  # type: ignore[attr-defined]
+        raise interrupt
+    return result

@@ -1,0 +1,109 @@
+"""How often each arc is learned from resampled rows (Friedman, Goldszmidt and Wyner 1999)."""
+
+from collections import Counter
+from dataclasses import dataclass, field, fields, replace
+
+import numpy as np
+
+from dagsmith.graph.constraints import Constraints
+from dagsmith.graph.order import Parents
+from dagsmith.learning.resampling import Study
+from dagsmith.search.constraint.orientation import Edge, Orientation
+from dagsmith.search.constraint.skeleton import Skeleton
+from dagsmith.table.table import Table
+
+LEANING = 0.6  # Up to this direction, an averaged arc points whichever way adds no collider.
+DECIDED = 0.75  # What an arc gets if half of its replicates decide it and the rest leave it open.
+
+
+class _Shuffled(Table):
+    """A table whose variables reach the engine in the order of `names`."""
+
+    @property
+    def sorted_names(self) -> list[str]:
+        return self.names
+
+
+def learn_replicate(study: Study, number: int) -> list[Edge]:
+    """Two votes for each arc learned: both for its direction, or one each way if undecided.
+
+    Searches break ties by the order of the variables, so each replicate draws a new order.
+    Otherwise an accident of the alphabet would pass for a stable direction.
+    """
+    rng = study.random(number)
+    table, names = resample(study, rng), study.table.sorted_names
+    order = rng.permutation(len(names)).tolist()
+    shuffled = [names[index] for index in order]
+    moved = {"names": shuffled, "codes": table.codes[order]}
+    moved["intervened"] = table.intervened_among(shuffled)
+    kept = {part.name: getattr(table, part.name) for part in fields(table)}
+    outcome = study.learn(_Shuffled(**kept | moved), number)
+    undecided, votes = set(outcome.undecided), []
+    for child, parents in enumerate(outcome.parents):
+        for parent in parents:
+            arc = order[parent], order[child]
+            votes += [arc, arc[::-1] if (parent, child) in undecided else arc]
+    return votes
+
+
+def resample(study: Study, rng: np.random.Generator) -> Table:
+    """Draw, with replacement, as many observations, rows or groups as the table has."""
+    table = study.table
+    if study.has_counts and table.weights is not None:
+        total = table.weights.sum()
+        return study.counted(rng.multinomial(total, table.weights / total))
+    units = np.arange(table.rows)
+    if table.groups is not None:
+        units = np.unique(table.groups, return_inverse=True)[1]
+    n_units = units.max() + 1
+    times = np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)
+    return table.take(np.arange(table.rows).repeat(times[units]))
+
+
+@dataclass
+class Tally:
+    """The votes of the replicates so far."""
+
+    replicates: int = 0
+    votes: Counter[Edge] = field(default_factory=Counter)
+
+    def add(self, votes: list[Edge]) -> None:
+        self.votes.update(votes)
+        self.replicates += 1
+
+    def strengths(self) -> list[tuple[int, int, float, float]]:
+        """(from, to, strength, direction) for each pair seen, the likelier way; strongest first."""
+        rows = []
+        for (a, b), forward in self.votes.items():
+            both = forward + self.votes[b, a]
+            if (2 * forward, b) > (both, a):
+                rows.append((a, b, both / (2 * self.replicates), forward / both))
+        return sorted(rows, key=lambda row: (-row[2], -row[3], row))
+
+    def threshold(self) -> float:
+        """The threshold of Scutari and Nagarajan (2013).
+
+        They fit a constant t to the strengths' distribution function F in the L1 norm, and take
+        the t-quantile. The best constant is F's median over [0, 1], which is F(1/2), and so the
+        quantile is the highest strength that is not above one half.
+        """
+        return max((row[2] for row in self.strengths() if row[2] <= 0.5), default=0.0)
+
+    def average(self, threshold: float, constraints: Constraints) -> tuple[Parents, list[Edge]]:
+        """The DAG of the pairs above the threshold or in every replicate, and its undecided arcs.
+
+        A cycle, or a family past max_parents, loses its weakest arc.
+        """
+        allowed = constraints.allowed.copy()
+        strengths, directions = np.zeros((2, *allowed.shape))
+        for a, b, strength, direction in self.strengths():
+            if strength > threshold or strength == 1:
+                strengths[a, b] = strengths[b, a] = strength
+                directions[a, b], directions[b, a] = direction, 1 - direction
+                allowed[a, b] &= direction <= LEANING
+        graph = Orientation(
+            Skeleton(strengths > 0, -strengths), [], replace(constraints, allowed=allowed)
+        )
+        parents = graph.complete(lambda edges: max(edges, key=directions.__getitem__))
+        arcs = [(parent, child) for child, family in enumerate(parents) for parent in family]
+        return parents, [arc for arc in arcs if directions[arc] <= DECIDED]

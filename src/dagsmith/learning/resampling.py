@@ -1,0 +1,49 @@
+"""What the bootstrap and cross-validation share: learning again from other rows."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from dagsmith.learning.missing import learn_table
+from dagsmith.learning.run import Outcome, Plan
+from dagsmith.runtime.tasks import TaskClock
+from dagsmith.runtime.workers import Workers
+from dagsmith.table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A table and a way to learn from it. It travels to each worker once."""
+
+    table: Table  # Its rows are in an order set by their content.
+    plan: Plan
+    missing: str
+
+    @classmethod
+    def of(cls, table: Table, plan: Plan, missing: str) -> Self:
+        return cls(table.take(table.canonical_order()), plan, missing)
+
+    @property
+    def has_counts(self) -> bool:
+        """Whether a row stands for several observations that can part ways."""
+        table = self.table
+        return table.weights is not None and table.unit == 1 and table.groups is None
+
+    def random(self, *task: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.plan.seed, spawn_key=task))
+
+    def counted(self, counts: np.ndarray) -> Table:
+        """The table with these counts in place of its own."""
+        return replace(self.table, weights=counts).take(np.flatnonzero(counts))
+
+    def learn(self, table: Table, task: int, limit: float | None = None) -> Outcome:
+        """Learn on this thread, with a seed of the task's own."""
+        plan = replace(self.plan, seed=int(self.random(task, 0).integers(2**62)))
+        outcome = learn_table(
+            plan, table, self.missing, Workers(1, TaskClock(limit)), lambda _: None
+        )
+        if outcome.interrupted:
+            raise KeyboardInterrupt
+        TaskClock().check()  # A search that the caller cut short is no answer.
+        return outcome
