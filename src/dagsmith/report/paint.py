@@ -15,17 +15,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
 from dagsmith.errors import DagsmithError
-from dagsmith.report.scene import (
-    BOX_EDGE,
-    BOX_FILL,
-    BOX_OPACITY,
-    CORNER,
-    DASH,
-    Box,
-    Line,
-    Scene,
-    Text,
-)
+from dagsmith.report.scene import BOX, DASH, Box, Line, Scene, Text
 
 _BUNDLED_FONT = "DejaVu Sans"
 _DOTS_PER_POINT = 200 / 72
@@ -76,8 +66,8 @@ def _figure(scene: Scene, texts: Sequence[Text]) -> Figure:
         ),
         PatchCollection(
             list(map(_patch, scene.boxes)),
-            facecolors=[(BOX_FILL, BOX_OPACITY)],
-            edgecolors=BOX_EDGE,
+            facecolors=[(BOX.fill, BOX.opacity)],
+            edgecolors=BOX.edge,
         ),
     ]
     for layer in layers:
@@ -95,7 +85,7 @@ def _path(line: Line) -> Path:
 
 def _patch(box: Box) -> FancyBboxPatch:
     corner = (box.x - box.width / 2, box.y - box.height / 2)
-    return FancyBboxPatch(corner, box.width, box.height, f"round,pad=0,rounding_size={CORNER}")
+    return FancyBboxPatch(corner, box.width, box.height, f"round,pad=0,rounding_size={BOX.corner}")
 
 
 def _fonts_for(texts: Sequence[Text]) -> list[str]:

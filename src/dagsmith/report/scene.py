@@ -17,10 +17,6 @@ BLUE = "#0072b2"  # These four are Okabe and Ito's, which colour-blind readers c
 RED = "#d55e00"
 AMBER = "#e69f00"
 GREEN = "#009e73"
-BOX_FILL = "#e9eff7"
-BOX_OPACITY = 0.7  # An arc that passes under a box must not seem to end there.
-BOX_EDGE = "#8a99ab"
-CORNER = 6.0
 DASH = (5.0, 3.5)
 MARGIN = 12.0
 FONT_SIZE = 12.0
@@ -29,6 +25,16 @@ _LEADING = 14.0
 _KEY_HEIGHT = 16.0
 _LINE_LENGTH = 24
 _MOST_LINES = 5
+
+
+class _BoxStyle(NamedTuple):
+    fill: str = "#e9eff7"
+    opacity: float = 0.7  # An arc that passes under a box must not seem to end there.
+    edge: str = "#8a99ab"
+    corner: float = 6.0
+
+
+BOX = _BoxStyle()
 
 
 class Text(NamedTuple):

@@ -3,19 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from dagsmith.report.scene import (
-    BOX_EDGE,
-    BOX_FILL,
-    BOX_OPACITY,
-    CORNER,
-    DASH,
-    Box,
-    Line,
-    Point,
-    Scene,
-    Text,
-    printable,
-)
+from dagsmith.report.scene import BOX, DASH, Box, Line, Point, Scene, Text, printable
 
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 
@@ -48,8 +36,8 @@ def _line(line: Line) -> str:
 def _box(box: Box) -> str:
     frame = (
         f'<rect x="{box.x - box.width / 2:.1f}" y="{box.y - box.height / 2:.1f}" '
-        f'width="{box.width:.1f}" height="{box.height:.1f}" rx="{CORNER:g}" '
-        f'fill="{BOX_FILL}" fill-opacity="{BOX_OPACITY}" stroke="{BOX_EDGE}"/>'
+        f'width="{box.width:.1f}" height="{box.height:.1f}" rx="{BOX.corner:g}" '
+        f'fill="{BOX.fill}" fill-opacity="{BOX.opacity}" stroke="{BOX.edge}"/>'
     )
     return _group("variable", box.name, frame + "".join(map(_text, box.texts)))
 
