@@ -148,6 +148,22 @@ def test_strengths_are_listed_weakest_first(show):
     assert listed == [["b → c", "0.400", "0.750"], ["a → c", "0.900", "0.800"]]
 
 
+def test_a_bootstrap_brings_its_own_strengths_and_tables(show):
+    resampled = ds.bootstrap(ASIA, replicates=5, method="hc")
+    page = show(resampled)
+    assert "Replicates\n5" in page.inner_text("#summary")
+    strength = {frozenset(row[:2]): row[2] for row in resampled.strengths}
+    wanted = sorted(strength[frozenset(arc)] for arc in resampled.arcs)
+    assert [float(row[1]) for row in cells(page, "#strengths")[1:]] == wanted
+    click(page, "either")
+    assert page.is_visible("#probabilities")
+
+
+def test_a_saved_network_remembers_how_it_was_learned(show, asia, tmp_path):
+    asia.save(tmp_path / "asia.json")
+    assert f"bic {asia.score:,.2f}" in show(ds.load(tmp_path / "asia.json")).inner_text("#summary")
+
+
 def test_dragging_pans_and_the_wheel_zooms_on_the_pointer(show):
     page = show([("a", "b"), ("b", "c")])
     start, size = middle(page, "a"), letter_size(page)

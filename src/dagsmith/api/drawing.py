@@ -70,7 +70,7 @@ def draw(subject: Any, path: PathLike | None = None, strengths: Any = None) -> P
     from dagsmith.api.arguments import as_graph
     from dagsmith.report.graphs import graph_legend, graph_scene
 
-    graph = as_graph(subject.average() if hasattr(subject, "average") else subject)
+    graph = as_graph(subject)
     rows = getattr(subject, "strengths", None) if strengths is None else strengths
     known = None if rows is None else _arc_strengths(graph, getattr(rows, "strengths", rows))
     bare = graph_scene(graph, known)  # A page keeps its legend apart, where zooming leaves it.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from dagsmith.api.drawing import Drawable
 from dagsmith.api.network import Network
 from dagsmith.api.result import Result
 from dagsmith.errors import DagsmithError, TooLargeError
@@ -22,15 +23,22 @@ def findings(subject: Any, graph: Graph) -> Findings:
     notes = list(getattr(subject, "notes", []))
     if isinstance(subject, Network):
         return Findings(facts + _learning_facts(subject.model.provenance), notes, subject.model)
-    if not isinstance(subject, Result):
+    if not isinstance(subject, Drawable):
         return Findings(facts, notes)
+    return _of_learned(subject, facts, notes)
+
+
+def _of_learned(subject: Any, facts: list[tuple[str, str]], notes: list[str]) -> Findings:
+    """`subject` is a result or a bootstrap."""
     try:
         model = subject.fit().model
         notes += model.notes
     except TooLargeError as error:
         model = None
         notes.append(f"This page has no probability tables. {error}")
-    history = history_of([(None, subject)], _PANEL_WIDTH) if len(subject.history) > 1 else None
+    history = None
+    if isinstance(subject, Result) and len(subject.history) > 1:
+        history = history_of([(None, subject)], _PANEL_WIDTH)
     facts += _learning_facts(subject.to_dict())
     return Findings(facts, list(dict.fromkeys(notes)), model, history)
 
@@ -53,12 +61,16 @@ def history_of(labelled: Sequence[tuple[Any, Result]], width: float = 460) -> Sc
 
 
 def _learning_facts(record: dict[str, Any]) -> list[tuple[str, str]]:
-    """From a result's `to_dict`, or from as much of that as a network's file has kept."""
+    """From a `to_dict`, or from as much of that as a network's file has kept."""
     facts = []
     if isinstance(rows := record.get("rows"), int | float):
         facts.append(("Rows", f"{rows:,.0f}"))
     if method := record.get("method"):
         facts.append(("Method", str(method)))
+    if replicates := record.get("replicates"):
+        facts.append(("Replicates", str(replicates)))
+    if isinstance(threshold := record.get("threshold"), float):
+        facts.append(("Threshold", f"{threshold:.3g}"))
     score, bound = record.get("score"), record.get("bound")
     if not isinstance(score, int | float):
         return facts
