@@ -1,6 +1,9 @@
 """What a network's queries return: plain dicts and floats that also say how they were reached."""
 
+from collections.abc import Mapping
 from typing import Any, Self
+
+Given = Mapping[Any, Any] | None  # Names to labels or raw values: evidence, or settings.
 
 
 class ApproximationWarning(UserWarning):

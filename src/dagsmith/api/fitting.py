@@ -1,6 +1,7 @@
 """Fit a graph's probabilities to a table."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -19,17 +20,20 @@ from dagsmith.table.wording import counted, quoted
 _REMEMBERED = ("method", "score_name", "score", "bound", "optimal")
 
 
-def fit(data: Any, arcs: Any, *, smoothing: Smoothing = 1.0, missing: str = "em") -> Network:
+def fit(
+    data: Any, arcs: Any, *, smoothing: Smoothing = 1.0, missing: str = "em", **reading: Any
+) -> Network:
     """Fit a network with these arcs, and with a variable for every column of the data.
 
     `smoothing` is the number of imaginary observations spread over each row of each table: 0
     gives maximum likelihood, and `BDeu(...)` or `K2()` gives that score's prior.
     A list of pairs states the arcs' directions. A result, graph or file keeps its undecided arcs.
+    `reading` takes the keywords of `read_table`.
     """
     graph = as_graph(arcs)
-    marks_directions = isinstance(arcs, str | os.PathLike | Graph) or hasattr(arcs, "undecided")
-    table = settle_gaps(read_table(data), missing)
-    return _fit(table, graph, graph.undecided if marks_directions else [], smoothing, table.notes)
+    keeps_open = isinstance(arcs, str | os.PathLike | Mapping) or hasattr(arcs, "undecided")
+    table = settle_gaps(read_table(data, **reading), missing)
+    return _fit(table, graph, graph.undecided if keeps_open else [], smoothing, table.notes)
 
 
 def fit_result(result: Result, *, smoothing: Smoothing = 1.0, missing: str = "em") -> Network:

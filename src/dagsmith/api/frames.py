@@ -1,26 +1,28 @@
 """Ask a network about every row of a table, and draw tables from it."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from dagsmith.api.answers import Number
-from dagsmith.api.questions import Given, Questions, warn_of_sampling
+from dagsmith.api.answers import Given, Number
+from dagsmith.api.questions import Questions, warn_of_sampling
 from dagsmith.errors import DagsmithError, check_whole, unknown_name
 from dagsmith.network.batches import Batch, row_completions, row_posteriors
 from dagsmith.network.queries import Approach, ImpossibleEvidence
 from dagsmith.network.sampling import draw_codes
 from dagsmith.runtime.memory import require_memory
-from dagsmith.table.coding import MISSING, label_of, tidy
+from dagsmith.table.coding import MISSING, tidy
 from dagsmith.table.encode import encode
 from dagsmith.table.frames import frame_like
 from dagsmith.table.numbers import parse_numbers
+from dagsmith.table.options import ReadOptions, pop_reading
 from dagsmith.table.sample import Sample
+from dagsmith.table.sources import load
 from dagsmith.table.table import Table
 from dagsmith.table.wording import counted, quoted
 
@@ -28,9 +30,10 @@ FRAMES = ("polars", "pandas", "pyarrow")
 
 
 def target_probabilities(
-    questions: Questions, data: Any, target: Any, unseen: str, approach: Approach, **reading: Any
+    questions: Questions, data: Any, target: Any, unseen: str, **options: Any
 ) -> tuple[np.ndarray, list[str]]:
     """float64 (rows, the target's states), and notes. The target's own column is not read."""
+    reading, approach = pop_reading(options), Approach.of(options)
     flat, place = questions.engine.flat, questions.place(target)
     others = {name: coding for name, coding in questions.codings.items() if name != str(target)}
     table = encode(data, others, unseen, **reading)
@@ -56,9 +59,10 @@ def series_like(data: Any, name: str, values: Any) -> Any:
 
 
 def log_likelihood(
-    questions: Questions, data: Any, per_row: bool, unseen: str, approach: Approach
+    questions: Questions, data: Any, per_row: bool, unseen: str, **options: Any
 ) -> Any:
-    table = encode(data, questions.codings, unseen)
+    reading, approach = pop_reading(options), Approach.of(options)
+    table = encode(data, questions.codings, unseen, **reading)
     batch = row_posteriors(questions.engine.flat, table.sample(gaps=True), [], approach)
     _announce(batch, approach)
     logs = batch.solved.log_probabilities
@@ -71,12 +75,13 @@ def log_likelihood(
     return Number.of(total, float(error) if batch.errors else None)
 
 
-def impute(questions: Questions, data: Any, unseen: str) -> Any:
-    table = encode(data, questions.codings, unseen)
+def impute(questions: Questions, data: Any, unseen: str, **reading: Any) -> Any:
+    frame = as_frame(questions, data, **reading)
+    source = data if isinstance(data, Table) else frame.to_native()
+    table = encode(source, questions.codings, unseen, **reading)
     sample = replace(table.sample(gaps=True), weights=None)
     batch = row_completions(questions.engine.flat, sample, table.gappy.astype(np.int64))
     _refuse_impossible(questions, batch)
-    frame = _as_frame(data, table)
     columns = {tidy(str(column)): column for column in frame.columns}
     filled = []
     for place, variable in enumerate(table.gappy.tolist()):
@@ -96,7 +101,7 @@ def sample(
     rows: int,
     seed: int,
     do: Given,
-    frame: str,
+    frame: Any,
     states: Mapping[str, Sequence[str]],
 ) -> Any:
     """A frame of categorical columns, whose labels are `states`."""
@@ -111,27 +116,36 @@ def sample(
     columns = {name: codes[questions.places[name]] for name in states}
     if frame == "polars":
         return pl.DataFrame({n: pl.Series(columns[n]).cat.to(pl.Enum(states[n])) for n in states})
-    try:
-        if frame == "pandas":
-            import pandas as pd
-
-            return pd.DataFrame(
-                {n: pd.Categorical.from_codes(columns[n], states[n]) for n in states}
-            )
-        import pyarrow as pa
-
-        return pa.table({n: pa.DictionaryArray.from_arrays(columns[n], states[n]) for n in states})
-    except ImportError as error:
-        raise DagsmithError(f"frame={frame!r} needs it installed: pip install {frame}.") from error
+    if find_spec(frame) is None:
+        raise DagsmithError(f"frame={frame!r} needs it installed: pip install {frame}.")
+    series = {}
+    for name, labels in states.items():
+        kind = nw.Enum(labels) if frame == "pandas" else nw.Categorical()
+        drawn = nw.new_series(name, labels, kind, backend=frame)[columns[name]]
+        series[name] = nw.maybe_reset_index(drawn)
+    return nw.from_dict(series, backend=frame).to_native()
 
 
-def _as_frame(data: Any, table: Table) -> Any:
-    """The caller's own frame, or else a polars one of the same cells."""
-    if isinstance(data, str | os.PathLike | Table):
-        raise NotImplementedError
-    if isinstance(data, Mapping):
-        data = pl.DataFrame({str(n): [label_of(v) for v in values] for n, values in data.items()})
-    return nw.from_native(data.collect() if isinstance(data, pl.LazyFrame) else data)
+def as_frame(questions: Questions, data: Any, **reading: Any) -> Any:
+    """The caller's own frame, wrapped by narwhals, or else a polars one of the cells as text."""
+    options = ReadOptions.of(reading, data)
+    if isinstance(data, Table):
+        columns = dict(zip(data.sorted_names, data.codes, strict=True))
+        cells = {n: _text([*data.states[n], ""], columns[n]) for n in data.names}
+        return nw.from_native(pl.DataFrame(cells))
+    data = data.collect() if isinstance(data, pl.LazyFrame) else data
+    frame = nw.from_native(data, eager_only=True, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        return frame
+    sheet = load(data, options, known=questions.names)
+    texts = [_text(column.labels, column.index) for column in sheet.columns]
+    return nw.from_native(pl.DataFrame(dict(zip(sheet.names, texts, strict=True))))
+
+
+def _text(labels: Sequence[str], index: np.ndarray) -> pl.Series:
+    """Null for an empty label. An index past the end takes the last."""
+    series = pl.Series([label or None for label in labels], dtype=pl.String)
+    return series.gather(np.minimum(index.astype(np.int64), len(labels) - 1))
 
 
 def _filled(column: Any, rows: np.ndarray, states: Sequence[str], codes: np.ndarray) -> Any:

@@ -25,14 +25,19 @@ class Influence:
     parent: str
     child: str
     score_loss: float  # The score with the arc minus the score without it.
-    # How much of the child's probability moves when the parent's state is drawn afresh, its other
-    # parents' being kept: 0 if none, 1 if all. A mean over pairs of rows that differ in the parent.
+    # How much of the child's probability moves when the parent changes state and its other parents
+    # do not, from 0 to 1: a mean over the changes that occur in the data.
     shift: float
     decided: bool  # Whether the direction is settled. If not, `shift` is for the one shown.
 
 
 def arc_influence(
-    data: Any, arcs: Any = None, score: str | Score | None = None, *, missing: str = "em"
+    data: Any,
+    arcs: Any = None,
+    score: str | Score | None = None,
+    *,
+    missing: str = "em",
+    **reading: Any,
 ) -> list[Influence]:
     """Each arc's influence, the greatest score loss first. Takes a result, or data and arcs.
 
@@ -43,7 +48,7 @@ def arc_influence(
         data, arcs, score = data.table, data if arcs is None else arcs, score or data.plan.score
     if arcs is None:
         raise DagsmithError("arc_influence takes a result of learn, or a table and its arcs.")
-    graph, table = as_graph(arcs), settle_gaps(read_table(data), missing)
+    graph, table = as_graph(arcs), settle_gaps(read_table(data, **reading), missing)
     names, sample, undecided = table.sorted_names, table.sample(gaps=True), set(graph.undecided)
     definition = as_score(score or "bic")
     definition = replace(definition, arc_penalty=definition.penalty_per_arc(len(names)))

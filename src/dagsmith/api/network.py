@@ -1,31 +1,27 @@
 """What `fit` and `load` return."""
 
 import math
-from collections.abc import Mapping
 from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from dagsmith.api.answers import Answer, Explanation, Number
+from dagsmith.api.answers import Answer, Explanation, Given, Number
 from dagsmith.api.drawing import Drawable
-from dagsmith.errors import unknown_name
 from dagsmith.graph.dag import Arc, Graph
 from dagsmith.network.model import Model
 from dagsmith.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from dagsmith.api.questions import Questions
-    from dagsmith.network.queries import Approach
-
-Given = Mapping[Any, Any] | None
 
 
 class Network(Drawable):
     """A graph with a table of probabilities for each variable.
 
     `evidence` and `do` map names to labels, or to raw values of a numeric or binned column.
-    Answers are exact where that fits in memory, and else are sampled and say so. `method` can
-    insist on "exact" or "sampling"; `samples` and `seed` steer the sampling.
+    Answers are exact where that fits in memory, and else are sampled and say so. Among the
+    `options`, `method` can insist on "exact" or "sampling", and `samples` and `seed` steer the
+    sampling. Calls that take data also take the keywords of `read_table`.
     """
 
     def __init__(self, model: Model) -> None:
@@ -62,26 +58,26 @@ class Network(Drawable):
         return {k: dict(zip(labels, row, strict=True)) for k, row in zip(given, rows, strict=True)}
 
     def query(
-        self, variables: Any = None, evidence: Given = None, do: Given = None, **approach: Any
+        self, variables: Any = None, evidence: Given = None, do: Given = None, **options: Any
     ) -> Answer:
         """{label: probability} for one name; {name: {label: probability}} for a list or for all."""
-        return self._questions.query(variables, evidence, do, _approach(approach))
+        return self._questions.query(variables, evidence, do, **options)
 
     def joint(
-        self, variables: Any, evidence: Given = None, do: Given = None, **approach: Any
+        self, variables: Any, evidence: Given = None, do: Given = None, **options: Any
     ) -> Answer:
         """{(a label for each variable): probability}."""
-        return self._questions.joint(variables, evidence, do, _approach(approach))
+        return self._questions.joint(variables, evidence, do, **options)
 
-    def probability(self, evidence: Given, do: Given = None, **approach: Any) -> Number:
+    def probability(self, evidence: Given, do: Given = None, **options: Any) -> Number:
         """The probability of the evidence. For very long evidence, use `log_probability`."""
-        log = self.log_probability(evidence, do, **approach)
+        log = self.log_probability(evidence, do, **options)
         value, error = math.exp(log), log.standard_error
         return Number.of(value, None if error is None else value * error)
 
-    def log_probability(self, evidence: Given, do: Given = None, **approach: Any) -> Number:
+    def log_probability(self, evidence: Given, do: Given = None, **options: Any) -> Number:
         """The natural logarithm of the probability of the evidence; -inf if it is impossible."""
-        return self._questions.log_probability(evidence, do, _approach(approach))
+        return self._questions.log_probability(evidence, do, **options)
 
     def most_probable(self, evidence: Given = None, do: Given = None) -> Explanation:
         """The jointly most probable states of all the other variables, with `.probability`."""
@@ -103,7 +99,7 @@ class Network(Drawable):
         """
         return self._questions.interval(variables, evidence, do, level, draws, seed)
 
-    def predict(self, data: Any, target: str, *, unseen: str = "error", **approach: Any) -> Any:
+    def predict(self, data: Any, target: str, *, unseen: str = "error", **options: Any) -> Any:
         """Each row's most probable label for `target`, as a column of the kind that `data` has.
 
         Missing cells and absent columns are unknown. So is a value that is no state, if
@@ -112,35 +108,35 @@ class Network(Drawable):
         from dagsmith.api import frames
 
         questions = self._questions
-        found, _ = frames.target_probabilities(questions, data, target, unseen, _approach(approach))
+        found, _ = frames.target_probabilities(questions, data, target, unseen, **options)
         labels = frames.labels_of(questions.states[str(target)], found.argmax(axis=1))
         return frames.series_like(data, str(target), labels)
 
     def predict_proba(
-        self, data: Any, target: str, *, unseen: str = "error", **approach: Any
+        self, data: Any, target: str, *, unseen: str = "error", **options: Any
     ) -> Any:
         """As `predict`, but a frame with a column of probabilities for each state."""
         from dagsmith.api import frames
 
         questions = self._questions
-        found, _ = frames.target_probabilities(questions, data, target, unseen, _approach(approach))
+        found, _ = frames.target_probabilities(questions, data, target, unseen, **options)
         return frames.frame_like(
             data, dict(zip(questions.states[str(target)], found.T, strict=True))
         )
 
-    def impute(self, data: Any, *, unseen: str = "error") -> Any:
+    def impute(self, data: Any, *, unseen: str = "error", **reading: Any) -> Any:
         """A copy of the data, with each row's gaps filled by their jointly most probable states."""
         from dagsmith.api import frames
 
-        return frames.impute(self._questions, data, unseen)
+        return frames.impute(self._questions, data, unseen, **reading)
 
     def log_likelihood(
-        self, data: Any, *, per_row: bool = False, unseen: str = "error", **approach: Any
+        self, data: Any, *, per_row: bool = False, unseen: str = "error", **options: Any
     ) -> Any:
         """The natural log of the probability of the observed cells: a total, or else a column."""
         from dagsmith.api import frames
 
-        return frames.log_likelihood(self._questions, data, per_row, unseen, _approach(approach))
+        return frames.log_likelihood(self._questions, data, per_row, unseen, **options)
 
     def sample(self, rows: int, seed: int = 0, *, do: Given = None, frame: str = "polars") -> Any:
         """Random rows, as a "polars", "pandas" or "pyarrow" frame of categorical columns."""
@@ -165,12 +161,3 @@ class Network(Drawable):
         from dagsmith.api.questions import Questions  # Loads Numba, which a file does not need.
 
         return Questions(self.model)
-
-
-def _approach(options: dict[str, Any]) -> "Approach":
-    from dagsmith.network.queries import Approach
-
-    for name in options:
-        if name not in Approach.__dataclass_fields__:
-            raise unknown_name("option", name, [*Approach.__dataclass_fields__, "evidence", "do"])
-    return Approach(**options)

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import product
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from dagsmith.api.answers import Answer, ApproximationWarning, Explanation, Number
+from dagsmith.api.answers import Answer, ApproximationWarning, Explanation, Given, Number
 from dagsmith.errors import DagsmithError, check_number, check_whole, unknown_name
 from dagsmith.network.flat import flatten
 from dagsmith.network.intervals import credible_bounds
@@ -19,9 +19,8 @@ from dagsmith.network.propagation import Rows
 from dagsmith.network.queries import Approach, Engine, ImpossibleEvidence
 from dagsmith.network.weighting import Posterior
 from dagsmith.table.coding import MISSING, Coding
-from dagsmith.table.wording import listed
 
-Given = Mapping[Any, Any] | None
+_MOST_SPELLED = 20
 
 
 class Questions:
@@ -39,8 +38,12 @@ class Questions:
         own = self.model.codings
         return {name: own.get(name) or Coding(tuple(self.states[name])) for name in self.states}
 
-    def query(self, variables: Any, evidence: Given, do: Given, approach: Approach) -> Answer:
-        names, rows = self._chosen(variables), self.row(evidence, do)
+    def query(self, variables: Any, evidence: Given, do: Given, **options: Any) -> Answer:
+        names, rows, approach = (
+            self._chosen(variables),
+            self.row(evidence, do),
+            Approach.of(options),
+        )
         with self._explaining(evidence, do):
             posterior = self.engine.marginals(self._indices(names), rows, approach)
         answer = self._by_name(names, posterior.values.tolist())
@@ -51,8 +54,12 @@ class Questions:
             _announce(posterior, approach)
         return answer[names[0]] if _is_one(variables) else answer
 
-    def joint(self, variables: Any, evidence: Given, do: Given, approach: Approach) -> Answer:
-        names, rows = self._chosen(variables), self.row(evidence, do)
+    def joint(self, variables: Any, evidence: Given, do: Given, **options: Any) -> Answer:
+        names, rows, approach = (
+            self._chosen(variables),
+            self.row(evidence, do),
+            Approach.of(options),
+        )
         with self._explaining(evidence, do):
             posterior = self.engine.joint(self._indices(names), rows, approach)
         labels = product(*(self.states[name] for name in names))
@@ -62,7 +69,8 @@ class Questions:
             _announce(posterior, approach)
         return answer
 
-    def log_probability(self, evidence: Given, do: Given, approach: Approach) -> Number:
+    def log_probability(self, evidence: Given, do: Given, **options: Any) -> Number:
+        approach = Approach.of(options)
         try:
             posterior = self.engine.marginals(self._indices([]), self.row(evidence, do), approach)
         except ImpossibleEvidence:
@@ -143,7 +151,7 @@ class Questions:
         if open_arcs := [arc for arc in self.model.undecided if name in arc]:
             raise DagsmithError(
                 f"The effect of setting {name!r} depends on a direction that the data leaves "
-                f"undecided: {listed(f'{a} -- {b}' for a, b in open_arcs)}. Settle it by learning "
+                f"undecided: {', '.join(map(' -- '.join, open_arcs))}. Settle it by learning "
                 f"again with what you know, such as Knowledge(required=[{open_arcs[0]!r}]) or its "
                 "reverse (--require on the command line), with tiers, or with rows from "
                 "interventions; or state every direction yourself with fit(data, list_of_arcs)."
@@ -183,7 +191,7 @@ class Questions:
 
 def warn_of_sampling(what: str, error: float) -> None:
     warnings.warn(
-        f"Exact inference does not fit in memory, so {what} approximate, from sampling. The "
+        f"Exact inference is too large here, so {what} approximate, from sampling. The "
         f"standard error is up to {error:.2g}.",
         ApproximationWarning,
         stacklevel=5,
@@ -201,4 +209,5 @@ def _is_one(variables: Any) -> bool:
 
 
 def _spelled(given: Any) -> str:
-    return listed(f"{name}={value}" for name, value in given.items())
+    pairs = [f"{name}={value}" for name, value in given.items()]
+    return ", ".join(pairs) if len(pairs) <= _MOST_SPELLED else f"these {len(pairs):,} values"

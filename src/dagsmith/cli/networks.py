@@ -1,1 +1,182 @@
-COMMANDS: list = []
+"""`dagsmith sample`, `dagsmith query` and `dagsmith predict`."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from dagsmith.cli.printing import AsJson, print_note, print_notes, print_result
+from dagsmith.cli.reading import Data, Reading
+from dagsmith.errors import DagsmithError, unknown_name
+
+if TYPE_CHECKING:
+    from dagsmith.api.answers import Answer
+
+NetworkFile = Annotated[str, Argument(metavar="NETWORK", help="A file that holds a network.")]
+Output = Annotated[str, Option(metavar="FILE", help="The .csv or .csv.gz file to write.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same random numbers.")]
+Settings = Annotated[
+    list[str] | None, Option(metavar="A=a", help="Set a variable by intervention. Repeatable.")
+]
+
+
+@dataclass(frozen=True)
+class Inferring:
+    inference: Annotated[
+        str, Option(metavar="HOW", help="exact, sampling, or auto: exact where that fits.")
+    ] = "auto"
+    samples: Annotated[int, Option(metavar="N", help="How many, if it samples.")] = 100_000
+    seed: Seed = 0
+
+    def options(self) -> dict[str, Any]:
+        options = asdict(self)
+        return {"method": options.pop("inference"), **options}
+
+
+def sample(
+    network: NetworkFile,
+    rows: Annotated[int, Option(metavar="N", help="How many rows to draw.")],
+    output: Output,
+    do: Settings = None,
+    seed: Seed = 0,
+) -> None:
+    """Draw random rows from a network."""
+    from dagsmith.api.exports import check_csv_output, write_csv
+    from dagsmith.api.loading import load
+
+    check_csv_output(output, inputs=[network])
+    loaded = load(network)
+    print_notes(write_csv(loaded.sample(rows, seed, do=_pairs(do, loaded.states, "--do")), output))
+
+
+def query(
+    network: NetworkFile,
+    inferring: Inferring,
+    variables: Annotated[
+        list[str] | None, Argument(metavar="[VARIABLE]...", help="By default, all of them.")
+    ] = None,
+    given: Annotated[
+        list[str] | None, Option(metavar="A=a", help="An observed value. Repeatable.")
+    ] = None,
+    do: Settings = None,
+    joint: Annotated[bool, Option("--joint", help="Print their joint distribution.")] = False,
+    most_probable: Annotated[
+        bool, Option("--most-probable", help="Print the most probable explanation.")
+    ] = False,
+    interval: Annotated[
+        float | None, Option(metavar="LEVEL", help="Add credible intervals, such as 0.95.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the probabilities of variables, given evidence."""
+    from dagsmith.api.loading import load
+
+    if joint + most_probable + (interval is not None) > 1:
+        raise DagsmithError("Give only one of --joint, --most-probable and --interval.")
+    if most_probable and variables:
+        raise DagsmithError("--most-probable explains with all the variables. Name none.")
+    loaded = load(network)
+    known = _pairs(given, loaded.states, "--given"), _pairs(do, loaded.states, "--do")
+    if most_probable:
+        best = loaded.most_probable(*known)
+        lines = [*map("=".join, best.items()), f"Probability: {best.probability:.6g}"]
+        print_result(as_json, {"states": best, "probability": best.probability}, "\n".join(lines))
+        return
+    names = variables or list(loaded.states)
+    with _warnings_as_notes():
+        answer = (loaded.joint if joint else loaded.query)(names, *known, **inferring.options())
+    if joint:
+        _print_joint(names, answer, as_json)
+    elif interval is None:
+        _print_marginals(answer, None, as_json)
+    else:
+        bounds = loaded.interval(names, *known, level=interval, seed=inferring.seed)
+        _print_marginals(answer, bounds, as_json)
+
+
+def predict(
+    network: NetworkFile,
+    data: Data,
+    target: Annotated[str, Option(metavar="NAME", help="The variable to predict.")],
+    output: Output,
+    inferring: Inferring,
+    reading: Reading,
+    keep: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Copy a column, such as an ID. Repeatable.")
+    ] = None,
+    unseen: Annotated[
+        str, Option(metavar="HOW", help="A value that is no state: error, or missing.")
+    ] = "error",
+) -> None:
+    """Write each row's most probable state of a variable, and the probability of each state."""
+    from dagsmith.api.exports import check_csv_output, prediction_table, write_csv
+    from dagsmith.api.loading import load
+
+    check_csv_output(output, inputs=[network, data])
+    with _warnings_as_notes():
+        table, notes = prediction_table(
+            load(network), data, target, keep or [], unseen, reading.keywords(), inferring.options()
+        )
+    print_notes([*notes, *write_csv(table, output)])
+
+
+def _pairs(items: Iterable[str] | None, names: Iterable[str], option: str) -> dict[str, str]:
+    """Names and labels may hold '=' themselves, so the longest name that fits is the one meant."""
+    pairs: dict[str, str] = {}
+    for item in items or []:
+        if "=" not in item:
+            raise DagsmithError(f"{option} takes NAME=STATE, not {item!r}.")
+        fitting = [name for name in names if item.startswith(f"{name}=")]
+        if not fitting:
+            raise unknown_name("variable", item.partition("=")[0], names, f"in {option}")
+        name = max(fitting, key=len)
+        if pairs.setdefault(name, item[len(name) + 1 :]) != item[len(name) + 1 :]:
+            raise DagsmithError(f"{option} gives {name!r} two different states.")
+    return pairs
+
+
+def _print_marginals(answer: "Answer", bounds: "Answer | None", as_json: bool) -> None:
+    lines = []
+    for name, found in answer.items():
+        lines.append(name)
+        width = max(map(len, found))
+        for label in found:
+            interval = "  ({:.4g} to {:.4g})".format(*bounds[name][label]) if bounds else ""
+            lines.append(f"  {label:<{width}}  {_probability(found, label)}{interval}")
+    extras = {"standard_errors": answer.standard_errors, "intervals": bounds}
+    extras = {key: value for key, value in extras.items() if value is not None}
+    data = {"probabilities": answer, "approximate": answer.approximate, **extras}
+    print_result(as_json, data if extras else answer, "\n".join(lines))
+
+
+def _print_joint(names: Sequence[str], answer: "Answer", as_json: bool) -> None:
+    records, lines = [], []
+    for labels, probability in answer.items():
+        states = dict(zip(names, labels, strict=True))
+        records.append({"states": states, "probability": probability})
+        if answer.standard_errors is not None:
+            records[-1]["standard_error"] = answer.standard_errors[labels]
+        lines.append(
+            f"{_probability(answer, labels):<12} {', '.join(map('='.join, states.items()))}"
+        )
+    print_result(as_json, records, "\n".join(lines))
+
+
+def _probability(answer: "Answer", key: Any) -> str:
+    if answer.standard_errors is None:
+        return f"{answer[key]:.6g}"
+    return f"{answer[key]:.4g} (approximate; standard error {answer.standard_errors[key]:.2g})"
+
+
+@contextmanager
+def _warnings_as_notes() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for warning in caught:
+        print_note(str(warning.message))
+
+
+COMMANDS = [sample, query, predict]

@@ -1,7 +1,9 @@
 """Answer one question about a network: exactly where that fits, and else by sampling."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,6 +35,14 @@ class Approach:
             raise unknown_name("method", self.method, METHODS)
         check_whole("samples", self.samples, 1)
         check_whole("seed", self.seed, 0)
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]
+        for name in options:
+            if name not in known:
+                raise unknown_name("option", name, known)
+        return cls(**options)
 
     def sample(self, flat: Flat, wanted: Scopes, rows: Rows, row: int = 0) -> Posterior:
         if self.method == "exact":

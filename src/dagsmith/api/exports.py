@@ -1,0 +1,71 @@
+"""The tables that the commands write, as CSV that is safe to open in a spreadsheet."""
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from dagsmith.api import frames
+from dagsmith.api.network import Network
+from dagsmith.api.questions import Questions
+from dagsmith.api.saving import check_output
+from dagsmith.errors import DagsmithError, unknown_name
+from dagsmith.runtime.files import PathLike, extension, replace_file
+from dagsmith.runtime.memory import require_memory
+from dagsmith.table.escaping import escape_cell
+
+
+def check_csv_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
+    if extension(path) != ".csv":
+        raise DagsmithError(f"A table is written as .csv or .csv.gz, and '{path}' is neither.")
+    check_output(path, inputs)
+
+
+def prediction_table(
+    network: Network,
+    data: Any,
+    target: str,
+    kept: Sequence[str],
+    unseen: str,
+    reading: Mapping[str, Any],
+    approach: Mapping[str, Any],
+) -> tuple[pl.DataFrame, list[str]]:
+    """The `kept` columns of a file, the predicted label and each state's probability; and notes."""
+    questions, columns = Questions(network.model), {}
+    if kept:
+        data = frames.as_frame(questions, data, **reading).to_native()
+        for name in kept:
+            if name not in data.columns:
+                raise unknown_name("column", name, data.columns, "to keep")
+            columns[f"observed {name}" if name == target else name] = data[name]
+    found, notes = frames.target_probabilities(
+        questions, data, target, unseen, **reading, **approach
+    )
+    states = questions.states[target]
+    columns[target] = frames.labels_of(states, found.argmax(axis=1))
+    columns |= {f"P({target}={label})": found[:, code] for code, label in enumerate(states)}
+    return pl.DataFrame(columns), notes
+
+
+def write_csv(frame: pl.DataFrame, path: PathLike) -> list[str]:
+    """Write the frame, with formulas escaped. Returns a note if there were any."""
+    changed = [name for name in frame.columns if escape_cell(name) != name]
+    columns, row_bytes = {}, 0
+    for column in frame.iter_columns():
+        labels = [] if column.dtype.is_numeric() else column.drop_nulls().unique().to_list()
+        if escaped := {label: new for label in labels if (new := escape_cell(label)) != label}:
+            column = column.cast(pl.String).replace(escaped)
+            changed += escaped
+        columns[escape_cell(column.name)] = column
+        row_bytes += 1 + max(map(len, labels), default=24)
+    require_memory(2 * row_bytes * frame.height, f"Writing '{path}'", "Write fewer rows.")
+    buffer = io.BytesIO()
+    pl.DataFrame(columns).write_csv(buffer)
+    replace_file(path, buffer.getvalue())
+    if not changed:
+        return []
+    return [
+        f"Text that a spreadsheet would run as a formula, such as {min(changed)!r}, has an "
+        "apostrophe in front. dagsmith removes it on reading."
+    ]
