@@ -12,6 +12,9 @@ from plain_networks import joint_table, marginal, network_of, small_network
 import dagsmith as ds
 from dagsmith.api.answers import ApproximationWarning
 from dagsmith.network import propagation
+from dagsmith.network.annealing import anneal
+from dagsmith.network.flat import flatten
+from dagsmith.network.sampling import draw_codes
 
 COPY = [[1, 0], [0, 1]]
 
@@ -56,7 +59,7 @@ def test_every_kind_of_query_matches_enumeration():
 
 
 @needs_shared
-@pytest.mark.parametrize("name", ["alarm", "hepar2", "win95pts", "andes", "pigs", "mildew"])
+@pytest.mark.parametrize("name", ["alarm", "hepar2", "win95pts", "andes", "pigs", "water"])
 def test_posteriors_match_pyagrum(name, tmp_path):
     gum = pytest.importorskip("pyagrum")
     path = tmp_path / "network.bif"
@@ -107,18 +110,32 @@ def test_a_variable_with_more_states_than_a_block():
 
 def tangle(n=34):
     """Every pair of causes shares a child, so that the moral graph has a clique of them all."""
-    noisy = [[[0.6, 0.4], [0.55, 0.45]], [[0.5, 0.5], [0.6, 0.4]]]
+    noisy = [[[0.6, 0.4], [0.58, 0.42]], [[0.58, 0.42], [0.52, 0.48]]]
     causes = {f"c{i}": ("xy", [], [0.3, 0.7]) for i in range(n)}
     children = {f"{a}{b}": ("xy", [a, b], noisy) for a, b in combinations(causes, 2)}
     return network_of(**causes, **children), list(children)
+
+
+def tangled_posterior(n=34):
+    """P(a cause is x | every child is x), by summing over the number of causes that are x."""
+    weights = [
+        math.comb(n, k)
+        * 0.3**k
+        * 0.7 ** (n - k)
+        * 0.6 ** math.comb(k, 2)
+        * 0.58 ** (k * (n - k))
+        * 0.52 ** math.comb(n - k, 2)
+        for k in range(n + 1)
+    ]
+    return np.average(range(n + 1), weights=weights) / n
 
 
 def test_pruning_answers_exactly_where_the_whole_tree_cannot_fit():
     network, _ = tangle()
     answer = network.query(None, {"c0": "x"})
     assert not answer.approximate
-    assert answer["c0c1"]["x"] == pytest.approx(0.3 * 0.6 + 0.7 * 0.55)
-    assert answer["c8c9"]["x"] == pytest.approx(0.09 * 0.6 + 0.21 * 1.05 + 0.49 * 0.6)
+    assert answer["c0c1"]["x"] == pytest.approx(0.3 * 0.6 + 0.7 * 0.58)
+    assert answer["c8c9"]["x"] == pytest.approx(0.09 * 0.6 + 0.42 * 0.58 + 0.49 * 0.52)
 
 
 def test_what_cannot_fit_is_sampled_and_labelled():
@@ -127,6 +144,7 @@ def test_what_cannot_fit_is_sampled_and_labelled():
     with pytest.warns(ApproximationWarning, match="standard error"):
         answer = network.query("c5", evidence, samples=8000)
     assert answer.approximate and "approximate" in repr(answer)
+    assert answer["x"] == pytest.approx(tangled_posterior(), abs=4 * answer.standard_errors["x"])
     assert 0 < answer.standard_errors["x"] < 0.05
     with pytest.warns(ApproximationWarning, match="1 row"):
         row = network.predict_proba({k: [v] for k, v in evidence.items()}, "c5", samples=8000)
@@ -164,11 +182,27 @@ def test_standard_errors_are_the_size_of_the_real_errors():
     assert network.query("a", do={"b": "x"}, method="sampling")["x"] == pytest.approx(0.2, abs=0.01)
 
 
-def test_sampling_refuses_evidence_that_it_never_meets():
-    network = network_of(a=("xy", [], [1e-9, 1 - 1e-9]), b=("xy", "a", COPY))
-    assert network.query("a", {"b": "x"}) == {"x": 1, "y": 0}
-    with pytest.raises(ds.DagsmithError, match="too unlikely"):
-        network.query("a", {"b": "x"}, method="sampling", samples=1000)
+def test_annealed_weights_give_the_joint_distribution():
+    for seed in range(12):
+        network = small_network(seed, 5)
+        model, flat = network.model, flatten(network.model)
+        row = network.sample(1, seed).row(0, named=True)
+        do, evidence = {"v0": row["v0"]}, {"v1": row["v1"], "v2": row["v2"]}
+        fixed = np.array([*(int(row[f"v{i}"][1:]) for i in range(3)), -1, -1])
+        codes = draw_codes(flat, 20_000, seed, fixed)
+        weights = np.exp(anneal(flat, codes, fixed, np.isin(range(5), [1, 2]), 8, seed))
+        expected = joint_table(model, evidence, do).transpose(np.argsort(model.names))
+        found = np.bincount(np.ravel_multi_index(codes, expected.shape), weights, expected.size)
+        assert found / 20_000 == pytest.approx(expected.ravel(), abs=0.012)
+
+
+def test_sampling_finds_rare_evidence_and_refuses_impossible_evidence():
+    network = network_of(a=("xy", [], [1e-6, 1 - 1e-6]), b=("xy", "a", COPY), c=("xy", "a", COPY))
+    options = {"method": "sampling", "samples": 1000}
+    assert network.query("a", {"b": "x"}, **options) == {"x": 1, "y": 0}
+    assert network.probability({"b": "x"}, **options) == pytest.approx(1e-6, rel=0.3)
+    with pytest.raises(ds.DagsmithError, match="impossible"):
+        network.query("a", {"b": "x", "c": "y"}, **options)
 
 
 def test_do_needs_a_decided_direction(tmp_path):
@@ -185,7 +219,7 @@ def test_do_needs_a_decided_direction(tmp_path):
             network.sample(5, do={"smoke": "yes"})
     knowledge = ds.Knowledge(required=[("smoke", "bronc")])
     for network in (
-        ds.learn(table, knowledge=knowledge).fit(),
+        ds.learn(table, "hc", knowledge=knowledge).fit(),
         ds.fit(table, [("smoke", "bronc")]),
     ):
         assert network.query("smoke", do={"bronc": "yes"}) == pytest.approx(network.query("smoke"))

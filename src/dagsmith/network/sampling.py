@@ -13,7 +13,7 @@ from dagsmith.runtime.memory import require_memory
 from dagsmith.runtime.random import random_fraction
 from dagsmith.table.sample import Sample
 
-_BLOCK_ROWS = 2048  # A block's columns stay in the processor's cache.
+BLOCK_ROWS = 2048  # A block's columns stay in the processor's cache.
 _MOST_SCANNED = 8  # With more states than this, bisecting is quicker than comparing with each.
 
 
@@ -23,7 +23,7 @@ class _Source(NamedTuple):
     streams: np.ndarray  # uint64 (n_variables, 1)
     fixed: np.ndarray  # int64 (n_variables,): a state, or -1 to draw one
     weighs: np.ndarray  # bool (n_variables,): whether a fixed state is evidence, not a setting
-    cells: np.ndarray  # uint64 (_BLOCK_ROWS,), scratch
+    cells: np.ndarray  # uint64 (BLOCK_ROWS,), scratch
 
 
 def draw_sample(model: Model, rows: int, seed: int = 0) -> Sample:
@@ -40,8 +40,8 @@ def draw_codes(flat: Flat, rows: int, seed: int, fixed: np.ndarray | None = None
     fixed = np.full(n_variables, -1) if fixed is None else fixed
     source = _new_source(flat, seed, fixed, np.zeros(n_variables, bool))
     codes, unused = np.empty((n_variables, rows), np.uint16), np.empty(0)
-    for first in range(0, rows, _BLOCK_ROWS):
-        _draw(flat, source, first, min(first + _BLOCK_ROWS, rows), codes, unused)
+    for first in range(0, rows, BLOCK_ROWS):
+        _draw(flat, source, first, min(first + BLOCK_ROWS, rows), codes, unused)
     return codes
 
 
@@ -51,8 +51,8 @@ def weighted_blocks(
     """Blocks of codes without end, each with its rows' log-probabilities of the evidence."""
     source = _new_source(flat, seed, fixed, weighs)
     while True:
-        codes, log_weights = np.empty((len(fixed), _BLOCK_ROWS), np.uint16), np.zeros(_BLOCK_ROWS)
-        _draw(flat, source, 0, _BLOCK_ROWS, codes, log_weights)
+        codes, log_weights = np.empty((len(fixed), BLOCK_ROWS), np.uint16), np.zeros(BLOCK_ROWS)
+        _draw(flat, source, 0, BLOCK_ROWS, codes, log_weights)
         yield codes, log_weights
 
 
@@ -61,7 +61,7 @@ def _new_source(flat: Flat, seed: int, fixed: np.ndarray, weighs: np.ndarray) ->
     streams = np.random.default_rng(seed).integers(2**64, size=(len(fixed), 1), dtype=np.uint64)
     cumulative = flat.values.copy()
     _accumulate(row_lengths(flat), cumulative)
-    return _Source(cumulative, streams, fixed, weighs, np.empty(_BLOCK_ROWS, np.uint64))
+    return _Source(cumulative, streams, fixed, weighs, np.empty(BLOCK_ROWS, np.uint64))
 
 
 @kernel

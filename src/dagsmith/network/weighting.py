@@ -1,18 +1,29 @@
-"""Approximate inference by likelihood weighting (Fung and Chang 1990; Shachter and Peot 1990)."""
+"""Approximate inference from weighted samples.
+
+Likelihood weighting (Fung and Chang 1990) comes first. If its weights are too uneven, as they are
+under much evidence, fewer samples are annealed, more slowly each time.
+"""
 
 import math
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from dagsmith.errors import DagsmithError
+from dagsmith.network.annealing import anneal
 from dagsmith.network.flat import Flat, Scopes
 from dagsmith.network.propagation import Rows
-from dagsmith.network.sampling import weighted_blocks
+from dagsmith.network.sampling import BLOCK_ROWS, draw_codes, weighted_blocks
 
 # With a smaller effective sample than this, the standard error is itself no guide.
 _LEAST_EFFECTIVE = 100
-_PATIENCE = 10  # Draw up to this many times the samples asked for, to reach that size.
+_ANNEALING_STEPS = (16, 128, 1024)
+_PLAIN_PER_ANNEALED = 100
+_LEAST_ANNEALED = 400
+
+Block = tuple[np.ndarray, np.ndarray]  # Codes, and their rows' log weights.
 
 
 class Posterior(NamedTuple):
@@ -23,46 +34,60 @@ class Posterior(NamedTuple):
 
 
 def weigh(flat: Flat, wanted: Scopes, rows: Rows, row: int, samples: int, seed: int) -> Posterior:
-    """Estimate one row's posterior. The standard errors are the delta method's for a ratio."""
+    """Estimate one row's posterior."""
     codes, cut = rows.codes[:, row].astype(np.int64), rows.cut[:, row]
     fixed = np.where(codes < flat.n_states, codes, -1)
     weighs = fixed >= 0
     weighs[cut[cut >= 0]] = False
+    for blocks in _attempts(flat, fixed, weighs, samples, seed):
+        if posterior := _estimate(flat, wanted, blocks):
+            return posterior
+    raise DagsmithError(
+        "The evidence is impossible, or too unlikely to answer by sampling: the weighted samples "
+        f"were worth fewer than {_LEAST_EFFECTIVE} plain ones. Give less evidence, or raise samples."
+    )
+
+
+def _attempts(
+    flat: Flat, fixed: np.ndarray, weighs: np.ndarray, samples: int, seed: int
+) -> Iterator[Iterable[Block]]:
+    yield islice(weighted_blocks(flat, seed, fixed, weighs), math.ceil(samples / BLOCK_ROWS))
+    for steps in _ANNEALING_STEPS:
+        codes = draw_codes(flat, max(samples // _PLAIN_PER_ANNEALED, _LEAST_ANNEALED), seed, fixed)
+        yield [(codes, anneal(flat, codes, fixed, weighs, steps, seed))]
+
+
+def _estimate(flat: Flat, wanted: Scopes, blocks: Iterable[Block]) -> Posterior | None:
+    """None if the weights are too uneven. Standard errors are the delta method's for a ratio."""
     # Sums of the weights and of their squares, in units of exp(scale); the totals come last.
     sums = np.zeros((2, wanted.cell_start[-1] + 1))
-    scale, drawn, effective = -np.inf, 0, 0.0
-    for block, log_weights in weighted_blocks(flat, seed, fixed, weighs):
+    scale, drawn = -np.inf, 0
+    for codes, log_weights in blocks:
         drawn += len(log_weights)
         if (greatest := log_weights.max()) > scale:
             sums *= np.exp([[scale - greatest], [2 * (scale - greatest)]])
             scale = greatest
         if greatest > -np.inf:
-            _tally(flat, wanted, block, np.exp(log_weights - scale), sums)
-            effective = sums[0, -1] ** 2 / sums[1, -1]
-        if drawn >= samples and effective >= _LEAST_EFFECTIVE:
-            break
-        if drawn >= _PATIENCE * samples:
-            raise DagsmithError(
-                f"The evidence is impossible, or too unlikely to answer by sampling: {drawn:,} "
-                f"weighted samples were worth {effective:.0f} plain ones. Give less evidence, or "
-                "raise samples."
-            )
+            _tally(flat, wanted, codes, np.exp(log_weights - scale), sums)
     total, squares = sums[:, -1]
-    values = sums[0, :-1] / total
+    if total**2 <= _LEAST_EFFECTIVE * squares:
+        return None
+    values = np.minimum(sums[0, :-1] / total, 1)
     variances = sums[1, :-1] * (1 - values) ** 2 + (squares - sums[1, :-1]) * values**2
-    log_error = math.sqrt(max(1 / effective - 1 / drawn, 0))
+    log_error = math.sqrt(max(squares / total**2 - 1 / drawn, 0))
     errors = np.sqrt(variances.clip(0)) / total
     return Posterior(values, float(scale + math.log(total / drawn)), errors, log_error)
 
 
 def _tally(
-    flat: Flat, wanted: Scopes, block: np.ndarray, weights: np.ndarray, sums: np.ndarray
+    flat: Flat, wanted: Scopes, codes: np.ndarray, weights: np.ndarray, sums: np.ndarray
 ) -> None:
     squares = weights * weights
     sums[:, -1] += weights.sum(), squares.sum()
     for scope in range(len(wanted.start) - 1):
-        members = wanted.members[wanted.start[scope] : wanted.start[scope + 1]]
-        cells = np.ravel_multi_index(tuple(block[members]), flat.n_states[members].tolist())
+        cells = np.zeros(len(weights), np.int64)
+        for member in wanted.members[wanted.start[scope] : wanted.start[scope + 1]]:
+            cells = cells * flat.n_states[member] + codes[member]
         first, stop = wanted.cell_start[scope : scope + 2]
         sums[0, first:stop] += np.bincount(cells, weights, stop - first)
         sums[1, first:stop] += np.bincount(cells, squares, stop - first)

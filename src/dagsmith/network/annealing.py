@@ -1,0 +1,127 @@
+"""Annealed importance sampling (Neal 2001), for evidence that forward samples seldom explain.
+
+Each sample starts from the prior and takes Gibbs steps while the evidence is brought in by
+degrees. Its weight is right however poorly the steps mix; poor mixing shows as uneven weights.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dagsmith.graph.order import reachable
+from dagsmith.network.flat import Flat
+from dagsmith.runtime.jit import inlined, kernel
+from dagsmith.runtime.random import new_stream, random_fraction
+
+_SOFT_ZERO = -25.0  # The log-probability that stands in for 0 on the way, so that samples can move.
+_SLICE = 2e7  # Table look-ups between returns to Python, where Ctrl-C acts.
+
+
+class _Chain(NamedTuple):
+    hidden: np.ndarray  # int64: the variables to draw, parents first
+    # The tables that each variable is in, with its stride in each.
+    start: np.ndarray  # int64 (n_variables + 1,)
+    tables: np.ndarray  # int64
+    strides: np.ndarray  # int64
+    weighs: np.ndarray  # bool (n_variables,): whether it is evidence
+    informs: np.ndarray  # bool (n_variables,): whether it is a hidden ancestor of evidence
+    cells: np.ndarray  # int64 (n_variables,), scratch: the current cell of each table
+    chances: np.ndarray  # float64 (most states,), scratch
+    stream: np.ndarray
+
+
+def anneal(
+    flat: Flat, codes: np.ndarray, fixed: np.ndarray, weighs: np.ndarray, steps: int, seed: int
+) -> np.ndarray:
+    """Move forward samples towards the posterior, in place. Returns their log weights."""
+    chain = _new_chain(flat, fixed, weighs, np.random.default_rng([seed, steps]))
+    log_weights = np.empty(codes.shape[1])
+    width = 1 + int(_SLICE / (steps * flat.n_states[flat.families.members].sum()))
+    for first in range(0, len(log_weights), width):
+        _anneal(flat, chain, steps, first, min(first + width, len(log_weights)), codes, log_weights)
+    return log_weights
+
+
+def _new_chain(
+    flat: Flat, fixed: np.ndarray, weighs: np.ndarray, rng: np.random.Generator
+) -> _Chain:
+    families, n_variables = flat.families, len(fixed)
+    members = np.split(families.members, families.start[1:-1])
+    strides = np.concatenate([np.cumprod([1, *flat.n_states[m[:0:-1]]])[::-1] for m in members])
+    tables = np.arange(n_variables).repeat(np.diff(families.start))
+    by_member = families.members.argsort(kind="stable")
+    above = [m.tolist() if fixed[m[-1]] < 0 or weighs[m[-1]] else [] for m in members]
+    ancestors = list(reachable(above, np.flatnonzero(weighs).tolist()))
+    return _Chain(
+        flat.order[fixed[flat.order] < 0],
+        np.searchsorted(families.members[by_member], np.arange(n_variables + 1)),
+        tables[by_member],
+        strides[by_member],
+        weighs,
+        np.isin(np.arange(n_variables), ancestors) & (fixed < 0),
+        np.empty(n_variables, np.int64),
+        np.empty(flat.n_states.max()),
+        new_stream(rng),
+    )
+
+
+@kernel
+def _anneal(
+    flat: Flat,
+    chain: _Chain,
+    steps: int,
+    first: int,
+    stop: int,
+    codes: np.ndarray,
+    log_weights: np.ndarray,
+) -> None:
+    cells, logs = chain.cells, flat.logs
+    for row in range(first, stop):
+        for table in range(len(cells)):
+            cells[table] = flat.families.cell_start[table]
+        for variable in range(len(cells)):
+            for place in range(chain.start[variable], chain.start[variable + 1]):
+                cells[chain.tables[place]] += codes[variable, row] * chain.strides[place]
+        log_weight, power = 0.0, 0.0
+        for step in range(1, steps + 1):
+            before, power = power, (step / steps) ** 2
+            for table in range(len(cells)):
+                if chain.weighs[table]:
+                    log_weight += (power - before) * max(logs[cells[table]], _SOFT_ZERO)
+            for variable in chain.hidden:
+                if step < steps and not chain.informs[variable]:
+                    continue  # It bears on no weight, so it is drawn once, at the end.
+                chances, old = chain.chances[: flat.n_states[variable]], codes[variable, row]
+                chances[:] = 0.0
+                for place in range(chain.start[variable], chain.start[variable + 1]):
+                    table, stride = chain.tables[place], chain.strides[place]
+                    column = logs[cells[table] - old * stride :]
+                    for state in range(len(chances)):
+                        if chain.weighs[table]:
+                            chances[state] += power * max(column[state * stride], _SOFT_ZERO)
+                        elif chain.informs[table] or table == variable:
+                            chances[state] += column[state * stride]
+                new = _pick(chances, chain.stream)
+                codes[variable, row] = new
+                for place in range(chain.start[variable], chain.start[variable + 1]):
+                    cells[chain.tables[place]] += (new - old) * chain.strides[place]
+        for table in range(len(cells)):
+            if chain.weighs[table]:
+                log_weight += min(logs[cells[table]] - _SOFT_ZERO, 0.0)
+        log_weights[row] = log_weight
+
+
+@inlined
+def _pick(chances: np.ndarray, stream: np.ndarray) -> int:
+    """Draw a state from logarithms that need not be normalised. Overwrites them."""
+    greatest, total = -np.inf, 0.0
+    for chance in chances:
+        greatest = max(greatest, chance)
+    for state in range(len(chances)):
+        total += math.exp(chances[state] - greatest)
+        chances[state] = total
+    state, point = 0, random_fraction(stream) * total
+    while state < len(chances) - 1 and chances[state] <= point:
+        state += 1
+    return state
