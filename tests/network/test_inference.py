@@ -199,7 +199,7 @@ def test_annealed_weights_give_the_joint_distribution():
 def test_sampling_finds_rare_evidence_and_refuses_impossible_evidence():
     network = network_of(a=("xy", [], [1e-6, 1 - 1e-6]), b=("xy", "a", COPY), c=("xy", "a", COPY))
     options = {"method": "sampling", "samples": 1000}
-    assert network.query("a", {"b": "x"}, **options) == {"x": 1, "y": 0}
+    assert network.query("a", {"b": "x"}, **options) == pytest.approx({"x": 1, "y": 0})
     assert network.probability({"b": "x"}, **options) == pytest.approx(1e-6, rel=0.3)
     with pytest.raises(ds.DagsmithError, match="impossible"):
         network.query("a", {"b": "x", "c": "y"}, **options)

@@ -47,7 +47,7 @@ def target_probabilities(
     notes = list(table.notes)
     if absent := [name for name, role in table.roles.items() if role == "absent"]:
         notes.append(f"The data has no column for {quoted(absent)}: taken as unknown.")
-    return batch.solved.tables[batch.index], notes
+    return batch.solved.tables[batch.places], notes
 
 
 def labels_of(states: Sequence[str], codes: np.ndarray) -> list[str]:
@@ -67,8 +67,8 @@ def log_likelihood(
     _announce(batch, approach)
     logs = batch.solved.log_probabilities
     if per_row:
-        return series_like(data, "log_likelihood", logs[batch.index])
-    weights = np.bincount(batch.index, table.weights, len(logs)) * table.unit
+        return series_like(data, "log_likelihood", logs[batch.places])
+    weights = np.bincount(batch.places, table.weights, len(logs)) * table.unit
     # Sampled rows share their random numbers, so their errors add and do not cancel.
     error = sum(weights[row] * error for row, error in batch.errors.items())
     total = (logs[weights > 0] * weights[weights > 0]).sum()
@@ -87,7 +87,7 @@ def impute(questions: Questions, data: Any, unseen: str, **reading: Any) -> Any:
     for place, variable in enumerate(table.gappy.tolist()):
         name = questions.names[variable]
         states, rows = questions.states[name], np.flatnonzero(table.codes[variable] == MISSING)
-        codes = batch.solved.best[batch.index[rows], place]
+        codes = batch.solved.best[batch.places[rows], place]
         if name in columns:
             filled.append(_filled(frame.get_column(columns[name]), rows, states, codes))
         else:
@@ -164,7 +164,7 @@ def _filled(column: Any, rows: np.ndarray, states: Sequence[str], codes: np.ndar
 
 
 def _refuse_impossible(questions: Questions, batch: Batch) -> None:
-    rows = np.flatnonzero((batch.solved.log_probabilities == -np.inf)[batch.index])
+    rows = np.flatnonzero((batch.solved.log_probabilities == -np.inf)[batch.places])
     if len(rows):
         others = f", as {'is' if len(rows) == 2 else 'are'} {len(rows) - 1:,} more" * (
             len(rows) > 1
@@ -177,7 +177,7 @@ def _refuse_impossible(questions: Questions, batch: Batch) -> None:
 
 def _announce(batch: Batch, approach: Approach) -> None:
     if batch.errors and approach.method == "auto":
-        sampled = int(np.isin(batch.index, list(batch.errors)).sum())
+        sampled = int(np.isin(batch.places, list(batch.errors)).sum())
         warn_of_sampling(
             f"the answers for {counted(sampled, 'row')} are", max(batch.errors.values())
         )

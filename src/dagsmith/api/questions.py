@@ -200,8 +200,7 @@ def warn_of_sampling(what: str, error: float) -> None:
 
 def _announce(posterior: Posterior, approach: Approach) -> None:
     if approach.method == "auto" and posterior.errors is not None:
-        error = posterior.errors.max() if len(posterior.errors) else posterior.log_error
-        warn_of_sampling("this answer is", error)
+        warn_of_sampling("this answer is", posterior.largest_error)
 
 
 def _is_one(variables: Any) -> bool:

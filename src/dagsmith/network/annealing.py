@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagsmith.graph.order import reachable
+from dagsmith.graph.order import Parents, reachable
 from dagsmith.network.flat import Flat
 from dagsmith.runtime.jit import inlined, kernel
 from dagsmith.runtime.random import new_stream, random_fraction
@@ -51,7 +51,7 @@ def _new_chain(
     strides = np.concatenate([np.cumprod([1, *flat.n_states[m[:0:-1]]])[::-1] for m in members])
     tables = np.arange(n_variables).repeat(np.diff(families.start))
     by_member = families.members.argsort(kind="stable")
-    above = [m.tolist() if fixed[m[-1]] < 0 or weighs[m[-1]] else [] for m in members]
+    above: Parents = [m.tolist() if fixed[m[-1]] < 0 or weighs[m[-1]] else [] for m in members]
     ancestors = list(reachable(above, np.flatnonzero(weighs).tolist()))
     return _Chain(
         flat.order[fixed[flat.order] < 0],

@@ -13,7 +13,7 @@ from dagsmith.table.sample import Sample
 
 class Batch(NamedTuple):
     solved: Solved  # By distinct row.
-    index: np.ndarray  # int64 (n_rows,): each row's distinct row
+    places: np.ndarray  # int64 (n_rows,): each row's distinct row
     errors: dict[int, float]  # For a distinct row that was sampled, its largest standard error.
 
 
@@ -50,7 +50,7 @@ def row_posteriors(flat: Flat, sample: Sample, variables: list[int], approach: A
         estimate = approach.sample(flat, wanted, rows, row)
         solved.tables[row] = estimate.values
         solved.log_probabilities[row] = estimate.log_probability
-        errors[row] = float(np.max(estimate.errors)) if variables else estimate.log_error
+        errors[row] = estimate.largest_error
     np.minimum(solved.tables, 1, out=solved.tables)
     return Batch(solved, index, errors)
 

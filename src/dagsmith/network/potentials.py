@@ -8,7 +8,8 @@ import numpy as np
 from dagsmith.network.triangulation import WIDEST
 from dagsmith.runtime.jit import inlined, subkernel
 
-MULTIPLY, ADD, MARGINALISE = range(3)
+# NumPy integers, since Numba would compile `combine` again for each plain literal.
+MULTIPLY, ADD, MARGINALISE = np.arange(3)
 _BLOCK = 64  # Cells enough to make the step from one block to the next cheap.
 _LONGEST_BLOCK = 1024
 
@@ -37,7 +38,7 @@ def known_offset(n_states: np.ndarray, states: np.ndarray, members: np.ndarray) 
 
 @subkernel
 def combine(
-    operation: int,
+    operation: np.int64,
     cells: np.ndarray,
     axes: np.ndarray,
     small: np.ndarray,

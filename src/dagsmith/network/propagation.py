@@ -82,9 +82,9 @@ class Propagator:
         self.wanted, self.goal, self.most_cells = wanted, goal, most_cells
         n_variables = len(flat.n_states)
         self._tree = new_tree(n_variables)
-        numbers = np.empty((2, n_variables), np.int64)
+        states, roles = np.empty((2, n_variables), np.int64)
         self._work = _Work(
-            np.zeros(5, np.int64), *numbers, np.empty(n_variables), new_walk(n_variables)
+            np.zeros(5, np.int64), states, roles, np.empty(n_variables), new_walk(n_variables)
         )
 
     @property
@@ -275,7 +275,7 @@ def _distribute(
         parent = tree.clique_of[axes[1]]
         above = cells[span(tree.cell_start, parent)]
         its_axes = tree.members[parent][: tree.widths[parent]]
-        combine(np.int64(MARGINALISE), above, its_axes, message, axes[1:], flat.n_states, work.walk)
+        combine(MARGINALISE, above, its_axes, message, axes[1:], flat.n_states, work.walk)
         passed += len(above)
     for state in range(flat.n_states[axes[0]]):
         part = table[state * len(message) :]
@@ -327,4 +327,4 @@ def _answer(
             table = cells[span(tree.cell_start, home)]
             axes = tree.members[home][: tree.widths[home]]
             answer = answers[first:]
-            combine(np.int64(MARGINALISE), table, axes, answer, members, flat.n_states, work.walk)
+            combine(MARGINALISE, table, axes, answer, members, flat.n_states, work.walk)

@@ -32,6 +32,13 @@ class Posterior(NamedTuple):
     errors: np.ndarray | None = None  # The standard errors of `values`; None if they are exact.
     log_error: float = 0.0  # That of `log_probability`.
 
+    @property
+    def largest_error(self) -> float:
+        """Among the values or, if none were wanted, in the log-probability."""
+        if self.errors is None or not len(self.errors):
+            return self.log_error
+        return float(self.errors.max())
+
 
 def weigh(flat: Flat, wanted: Scopes, rows: Rows, row: int, samples: int, seed: int) -> Posterior:
     """Estimate one row's posterior."""
@@ -44,7 +51,7 @@ def weigh(flat: Flat, wanted: Scopes, rows: Rows, row: int, samples: int, seed: 
             return posterior
     raise DagsmithError(
         "The evidence is impossible, or too unlikely to answer by sampling: the weighted samples "
-        f"were worth fewer than {_LEAST_EFFECTIVE} plain ones. Give less evidence, or raise samples."
+        f"were worth under {_LEAST_EFFECTIVE} plain ones. Give less evidence, or raise samples."
     )
 
 
