@@ -13,7 +13,8 @@ from dagsmith.runtime.random import random_below, random_fraction
 from dagsmith.scores.families import has_parent
 
 # NumPy integers, or Numba would compile a callee again for each constant that it is given.
-ADD, DELETE, REVERSE = np.arange(3)
+_KINDS: Any = np.arange(3)
+ADD, DELETE, REVERSE = _KINDS
 LEADER: Any = np.int64(0)  # The slot of the best graph so far.
 _TRIES = 12  # Draws before giving up on a random edit, which knowledge may have ruled out.
 _PATH, _NEXT, _SEEN, _GROWN = range(4)

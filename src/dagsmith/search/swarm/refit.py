@@ -48,7 +48,7 @@ class _Refitter:
         leader = population.read(LEADER)
         pool.expand([*self._visited, *enumerate(leader), *_around(leader)], _BREADTH)
         candidates, count = pool.candidates, min(_PARTICLES, population.size)
-        particles = 1 + (self.rounds * count + np.arange(count)) % population.size
+        particles = [1 + (self.rounds * count + k) % population.size for k in range(count)]
         # From a polish of the leader to a fresh start. Barriers grow with the number of rows.
         heats = np.geomspace(3.0, max(problem.scorer.sample.size / 8, 20), count + 1)
         starts = [leader, *map(population.read, particles)]
