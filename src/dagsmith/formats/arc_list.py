@@ -10,6 +10,7 @@ from dagsmith.formats.scanner import fault, shown
 from dagsmith.formats.source import as_text
 from dagsmith.formats.spelling import shortlist
 from dagsmith.graph.dag import Arc, Graph
+from dagsmith.table.coding import tidy
 from dagsmith.table.escaping import escape_cell, unescape_cell
 
 TITLE = "An arc list"
@@ -33,7 +34,7 @@ def read(contents: bytes) -> Graph:
         if any(row[len(header) :]):
             raise fault(line, f"The row has {len(row)} cells, but the header has {len(header)}.")
         record = dict(zip(header, row, strict=False))
-        parent, child = (unescape_cell(record.get(end, "")) for end in ends)
+        parent, child = (tidy(unescape_cell(record.get(end, ""))) for end in ends)
         if not (parent and child):
             raise fault(line, f"The arc lacks one of its ends: {shown(separator.join(row))}.")
         flag = record.get("decided", "")

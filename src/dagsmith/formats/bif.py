@@ -31,18 +31,9 @@ STATES = identifiers(*_KEYWORDS, pattern=r"-?\d+|(?!\d+[eE])\d*[A-Za-z_][\w.-]*"
 
 def read(contents: bytes) -> Model:
     scanner, draft = Scanner(as_text(contents), _SYNTAX), Draft()
-    what = "'network', 'variable' or 'probability'"
-    while scanner.peek():
-        keyword = scanner.take(what)
-        if keyword == "variable":
-            _read_variable(scanner, draft)
-        elif keyword == "probability":
-            _read_probability(scanner, draft)
-        elif keyword == "network":
-            if scanner.skip_block():
-                draft.skipped.add("properties")
-        else:
-            raise scanner.unexpected(keyword, what)
+    readers = {"variable": _read_variable, "probability": _read_probability}
+    readers["network"] = blocks.skip_properties
+    blocks.read_blocks(scanner, draft, readers, "'network', 'variable' or 'probability'")
     return draft.finish()
 
 

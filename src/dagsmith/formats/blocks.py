@@ -1,12 +1,12 @@
 """The grammar that BIF, DSC and Hugin files share: a block for each variable and each table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 
 import numpy as np
 
-from dagsmith.formats.draft import Row, check_count
+from dagsmith.formats.draft import Draft, Row, check_count
 from dagsmith.formats.scanner import (
     STRING,
     Scanner,
@@ -19,7 +19,24 @@ from dagsmith.formats.scanner import (
 _STATEMENT = run_without(";{}")
 _STATES = run_without("{};")
 _NAMES = run_without("|(){};")
-_ROW = re.compile(rf'\s*+\(((?:[^";{{}}]++|{STRING})*+);')
+_ROW = re.compile(rf'(\s*+)\(((?:[^";{{}}]++|{STRING})*+);')
+_ROWS = re.compile(rf'(?:\s*+\((?:[^";{{}}]++|{STRING})*+;)*+')
+
+
+def read_blocks(
+    scanner: Scanner, draft: Draft, readers: dict[str, Callable[[Scanner, Draft], None]], what: str
+) -> None:
+    """Read to the end of the file, each block by the reader that its first word names."""
+    while scanner.peek():
+        keyword = scanner.take(what)
+        if keyword not in readers:
+            raise scanner.unexpected(keyword, what)
+        readers[keyword](scanner, draft)
+
+
+def skip_properties(scanner: Scanner, draft: Draft) -> None:
+    if scanner.skip_block():
+        draft.skipped.add("properties")
 
 
 def rest_of_statement(scanner: Scanner) -> str:
@@ -50,14 +67,17 @@ def read_states(scanner: Scanner, name: str) -> list[str]:
     return states
 
 
-def read_rows(scanner: Scanner, n_parents: int) -> Iterator[Row]:
+def read_rows(scanner: Scanner, n_parents: int) -> list[Row]:
     """Read a run of `(a, b) 0.1, 0.9;`, which may have `:` after the labels."""
-    while found := scanner.match(_ROW):
-        labels, closed, cells = found[1].rpartition(")")
+    rows, line = [], scanner.line
+    for gap, text in _ROW.findall(scanner.take_run(_ROWS)):
+        line += gap.count("\n")
+        labels, closed, cells = text.rpartition(")")
         if not closed:
-            raise fault(scanner.line, "The labels of a row have no closing bracket.")
-        line = scanner.line - found[1].count("\n")
-        yield Row(split_names(labels, n_parents), split_cells(cells), line)
+            raise fault(line, "The labels of a row have no closing bracket.")
+        rows.append(Row(split_names(labels, n_parents), split_cells(cells), line))
+        line += text.count("\n")
+    return rows
 
 
 def split_cells(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from dagsmith.errors import DagsmithError, unknown_name
 from dagsmith.formats.source import as_text, opened
-from dagsmith.formats.spelling import describe_changes, respell, shortlist
+from dagsmith.formats.spelling import describe_changes, renamed, respell, shortlist
 from dagsmith.graph.dag import Arc, Graph
 from dagsmith.network.model import Model
 from dagsmith.runtime.files import PathLike, extension, replace_file
@@ -84,6 +84,10 @@ def write_model(model: Model, path: PathLike) -> list[str]:
         notes = module.describe_losses(model)
     else:
         notes = remarks.describe_losses(model, adapted.changes, module.TITLE)
+    if kind in (".xdsl", ".uai") and any(len(parents) > 1 for parents in model.parents):
+        notes.append(
+            f"pyAgrum 3.3 misreads the order of parents in {module.TITLE}. Give it a .bif file."
+        )
     variables = zip(model.names, model.states, strict=True)
     if constant := [repr(name) for name, states in variables if len(states) == 1]:
         notes.append(
@@ -110,11 +114,10 @@ def write_graph(graph: Graph, path: PathLike, strengths: Mapping[Arc, float] | N
     module, notes = _module(name), []
     spelled = respell(graph.variables, module.NAMES, "v")
     if changes := describe_changes(graph.variables, spelled):
-        notes.append(f"{module.TITLE} cannot hold some names, so it has {shortlist(changes)}.")
+        notes.append(f"{module.TITLE} cannot hold some names, so it has {', '.join(changes)}.")
         new = dict(zip(graph.variables, spelled, strict=True))
         strengths = strengths and {(new[a], new[b]): s for (a, b), s in strengths.items()}
-        arcs, undecided = ([(new[a], new[b]) for a, b in g] for g in (graph.arcs, graph.undecided))
-        graph = Graph(arcs, spelled, undecided)
+        graph = renamed(graph, new)
     if name in ("dot", "graphml"):
         lines = module.write(graph, strengths)
     elif name == "arc_list":

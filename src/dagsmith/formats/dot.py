@@ -8,6 +8,7 @@ from dagsmith.errors import TooLargeError
 from dagsmith.formats.orientation import Edges
 from dagsmith.formats.scanner import C_COMMENTS, Scanner, Syntax, check_nesting, fault
 from dagsmith.formats.source import as_text
+from dagsmith.formats.spelling import renamed
 from dagsmith.graph.dag import Arc, Graph
 
 TITLE = "DOT"
@@ -37,12 +38,17 @@ def read(contents: bytes) -> Graph:
     scanner.accept(";")
     if scanner.peek():
         raise scanner.unexpected(scanner.take(""), "the end of the file")
-    return reader.edges.to_graph()
+    graph, labels = reader.edges.to_graph(), reader.labels
+    # Some tools number the nodes, and give the names as labels.
+    if all(map(str.isdigit, graph.variables)) and len(set(labels.values())) == len(graph.variables):
+        return renamed(graph, labels)
+    return graph
 
 
 class _Reader:
     def __init__(self, scanner: Scanner) -> None:
         self.scanner, self.edges, self._n_edges = scanner, Edges(), 0
+        self.labels: dict[str, str] = {}
 
     def block(self, inherited: Attributes, depth: int) -> list[str]:
         """Read statements in braces, and return the nodes that they name."""
@@ -71,16 +77,20 @@ class _Reader:
             ends.append(self._end(defaults, depth))
         attributes, nodes = defaults | self._attributes(), [name for end in ends for name in end]
         self.edges.variables.update(dict.fromkeys(nodes))
+        if not arrows and "label" in attributes:
+            self.labels |= dict.fromkeys(nodes, attributes["label"])
         for arrow, tails, heads in zip(arrows, ends, ends[1:], strict=False):
             self._n_edges += len(tails) * len(heads)
             if self._n_edges > MOST_EDGES:
                 cause = f"The graph is past the limit of {MOST_EDGES:,} edges."
                 raise fault(scanner.line, cause, TooLargeError)
             way = attributes.get("dir", "forward" if arrow == "->" else "none")
-            directed = way in ("forward", "back") and attributes.get("arrowhead") != "none"
+            forward = way in ("forward", "both") and attributes.get("arrowhead") != "none"
+            back = way in ("back", "both") and attributes.get("arrowtail") != "none"
+            directed = forward != back
             decided = {"true": True, "false": False}.get(attributes.get("decided", ""))
             for tail, head in product(tails, heads) if attributes.get("style") != "invis" else ():
-                arc = (head, tail) if way == "back" else (tail, head)
+                arc = (head, tail) if back and directed else (tail, head)
                 self.edges.add(arc, scanner.line, decided, directed)
         return nodes
 
@@ -92,7 +102,7 @@ class _Reader:
                 self._identifier()
         if scanner.peek() == "{":
             return self.block(defaults, depth + 1)
-        names = []
+        names: list[str] = []
         while not names or scanner.accept(","):
             names.append(self._identifier())
             while scanner.accept(":"):  # A port.

@@ -87,8 +87,8 @@ class Draft:
             raise fault(line, str(error), type(error)) from error
 
     def _families(self) -> list[Family]:
-        for child, (parents, _, line) in self._tables.items():
-            for name in (child, *parents):
+        for owner, (parents, _, line) in self._tables.items():
+            for name in (owner, *parents):
                 if name not in self._variables:
                     raise fault(line, str(unknown_name("variable", name, self._variables)))
         families, cells = [], 0

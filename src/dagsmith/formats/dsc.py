@@ -26,21 +26,12 @@ def read(contents: bytes) -> Model:
     scanner.expect("network")
     if scanner.peek() not in ("{", "node", "properties"):
         scanner.name()
-    if scanner.peek() == "{" and scanner.skip_block():
-        draft.skipped.add("properties")
+    if scanner.peek() == "{":
+        blocks.skip_properties(scanner, draft)
     unlabelled: list[str] = []
-    what = "'node' or 'probability'"
-    while scanner.peek():
-        keyword = scanner.take(what)
-        if keyword == "node":
-            _read_node(scanner, draft)
-        elif keyword == "probability":
-            _read_probability(scanner, draft, unlabelled)
-        elif keyword == "properties":
-            draft.skipped.add("properties")
-            scanner.skip_block()
-        else:
-            raise scanner.unexpected(keyword, what)
+    readers = {"node": _read_node, "properties": blocks.skip_properties}
+    readers["probability"] = partial(_read_probability, unlabelled=unlabelled)
+    blocks.read_blocks(scanner, draft, readers, "'node' or 'probability'")
     if unlabelled:
         draft.notes.append(
             f"In {len(unlabelled)} of the tables, first that of {unlabelled[0]!r}, every row has "

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate, pairwise
 from math import prod
 
@@ -24,23 +25,23 @@ STATES = PLAIN_TEXT
 
 def read(contents: bytes) -> Model:
     scanner, draft = Scanner(as_text(contents), _SYNTAX), Draft()
-    what = "'net', 'node' or 'potential'"
-    while scanner.peek():
-        scanner.accept("discrete")
-        keyword = scanner.take(what)
-        if keyword == "node":
-            _read_node(scanner, draft)
-        elif keyword == "potential":
-            _read_potential(scanner, draft)
-        elif keyword == "net":
-            if scanner.skip_block():
-                draft.skipped.add("network settings")
-        elif keyword in _OTHER_NODES:
-            cause = f"Found {keyword!r}, but only plain networks of discrete chance nodes are read."
-            raise fault(scanner.line, cause)
-        else:
-            raise scanner.unexpected(keyword, what)
+    readers = {"net": blocks.skip_properties, "node": _read_node, "potential": _read_potential}
+    readers |= {"discrete": _read_discrete} | {k: partial(_refuse, k) for k in _OTHER_NODES}
+    blocks.read_blocks(scanner, draft, readers, "'net', 'node' or 'potential'")
+    if b"% dagsmith:" in contents:  # In our own files, labels only repeat the original names.
+        draft.skipped.discard("label")
     return draft.finish()
+
+
+def _read_discrete(scanner: Scanner, draft: Draft) -> None:
+    if (kind := scanner.name("'node'")) != "node":
+        _refuse(kind, scanner, draft)
+    _read_node(scanner, draft)
+
+
+def _refuse(kind: str, scanner: Scanner, draft: Draft) -> None:
+    cause = f"Found {kind!r}, but only plain networks of discrete chance nodes are read."
+    raise fault(scanner.line, cause)
 
 
 def _read_attributes(scanner: Scanner) -> Iterator[tuple[str, tuple[str, int]]]:

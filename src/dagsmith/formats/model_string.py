@@ -23,7 +23,8 @@ def read(contents: bytes) -> Graph:
 def parse(text: str) -> Graph:
     if quoted := _QUOTED.fullmatch(text):
         text = quoted[1] + quoted[2]
-    scanner, edges, families = Scanner(text, _SYNTAX), Edges(), []
+    scanner, edges = Scanner(text, _SYNTAX), Edges()
+    families: list[tuple[str, list[str], int]] = []
     while scanner.peek() or not families:
         scanner.expect("[")
         child, bar, given = (part.strip() for part in scanner.until(_FAMILY, "]").partition("|"))

@@ -11,7 +11,7 @@ import numpy as np
 
 from dagsmith.errors import DagsmithError
 from dagsmith.formats.draft import Draft, Family
-from dagsmith.formats.scanner import at_line, check_nesting, fault
+from dagsmith.formats.scanner import at_line, check_nesting, fault, too_deep
 from dagsmith.graph.dag import Arc, Graph
 from dagsmith.network.model import Model
 from dagsmith.table.coding import Coding
@@ -101,9 +101,8 @@ def _decode(contents: bytes, shape: type[_Shape], first_line: int = 1) -> _Shape
         raise fault(first_line - 1 + _line_at(contents, place), f"{error}.") from error
     except UnicodeError as error:
         raise fault(first_line, "The JSON is not UTF-8 text.") from error
-    except RecursionError:
-        check_nesting(len(contents), first_line)
-        raise
+    except RecursionError as error:
+        raise too_deep(first_line) from error
 
 
 def _line_at(contents: bytes, place: int) -> int:

@@ -67,7 +67,7 @@ def _padded(name: str, table: np.ndarray) -> np.ndarray:
         return table
     shape = [max(size, 2) for size in table.shape]
     require_table(name, shape)
-    return np.broadcast_to([1.0, 0.0] if table.shape[-1] == 1 else table, shape)
+    return np.broadcast_to(table * [1, 0] if table.shape[-1] == 1 else table, shape)
 
 
 def format_remarks(remarks: list[Remark], opener: str, closer: str = "") -> list[str]:

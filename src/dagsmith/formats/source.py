@@ -4,10 +4,10 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 
 from dagsmith.errors import DagsmithError, TooLargeError
-from dagsmith.formats.scanner import fault
 from dagsmith.runtime.files import PathLike
 from dagsmith.runtime.memory import describe_size, require_memory
 
@@ -47,7 +47,8 @@ def _require_room(size: int) -> None:
 def as_text(contents: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    reading = from_bytes(contents).best()
+    # A guess among code pages takes short UTF-8 files, such as one with a '≥', for something else.
+    reading = from_bytes(contents, cp_isolation=["utf_8", "utf_16"], threshold=inf).best()
     if reading is None:
-        raise fault(1, "The file is not text.")
+        raise DagsmithError("it is not UTF-8 or UTF-16 text. Save it as UTF-8.")
     return str(reading)

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+from dagsmith.graph.dag import Graph
 
 # These tell labels apart, as in <5 and >=5, so they are spelled out and not dropped.
 _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "_plus_", "-": "minus_"}
-_SIGN = re.compile(r"[<>]=?|\+|(?<![A-Za-z0-9])-")
+_SIGN = re.compile(r"[<>]=?|\+|(?<![A-Za-z0-9])-(?=[0-9.]|inf|$)")
 _MOST_LISTED = 12
 
 
@@ -28,14 +30,19 @@ def respell(names: Sequence[str], allowed: re.Pattern[str], prefix: str) -> list
     taken, spelled = set(kept), []
     for place, name in enumerate(names, 1):
         if name not in kept:
-            name = _ascii_word(name) or f"{prefix}{place}"
-            if not allowed.fullmatch(name):
-                name = f"{prefix}_{name}"
+            word = _ascii_word(name)
+            choices = [word, word.title(), f"{prefix}_{word}"] if word else []
+            name = next(filter(allowed.fullmatch, choices), f"{prefix}{place}")
             while name in taken:
                 name += f"_{place}"
             taken.add(name)
         spelled.append(name)
     return spelled
+
+
+def renamed(graph: Graph, new: Mapping[str, str]) -> Graph:
+    arcs, undecided = ([(new[a], new[b]) for a, b in g] for g in (graph.arcs, graph.undecided))
+    return Graph(arcs, [new[name] for name in graph.variables], undecided)
 
 
 def describe_changes(before: Iterable[str], after: Iterable[str], where: str = "") -> list[str]:

@@ -1,5 +1,6 @@
 """GeNIe's XDSL. Deterministic and noisy-MAX nodes are read as full tables."""
 
+import re
 from functools import partial
 from math import prod
 
@@ -19,6 +20,7 @@ TITLE = "XDSL"
 NAMES = STATES = identifiers(pattern=r"[A-Za-z]\w*")
 _PARTS = ("state", "parents", "probabilities", "resultingstates", "strengths", "parameters")
 _ROUNDING = 1e-3
+_LAST_REVERSED_AGRUM = (3, 3, 1)  # The newest that was checked.
 _PER_ROW, _SPACING = 8, 150  # The grid on which GeNIe first shows the nodes.
 
 
@@ -27,11 +29,17 @@ def read(contents: bytes) -> Model:
     for dynamic in root.all("dynamic"):
         raise fault(dynamic.line, "The network is dynamic. Unroll it in GeNIe first.")
     draft.skipped.update(root.others("nodes", "extensions"))
-    # In our own files, the extensions only repeat the names.
-    if any(
-        g.attributes.get("app") != "dagsmith" for e in root.all("extensions") for g in e.children
-    ):
+    writers = {
+        part.attributes.get("app", "") for e in root.all("extensions") for part in e.children
+    }
+    if writers - {"dagsmith"}:  # In our own files, the extensions only repeat the names.
         draft.skipped.add("layout and display names")
+    is_reversed = any(map(_reverses_parents, writers))
+    if is_reversed:
+        draft.notes.append(
+            "aGrUM wrote this file, so its tables were read with the first parent changing "
+            "fastest, which is not GeNIe's order."
+        )
     expanded = []
     for node in root.one("nodes").children:
         name = node.attribute("id")
@@ -49,12 +57,17 @@ def read(contents: bytes) -> Model:
         draft.skipped.update(node.others(*_PARTS))
         draft.add_variable(name, [state.attribute("id") for state in node.all("state")], node.line)
         parents = [parent for element in node.all("parents") for parent in element.text.split()]
-        draft.add_table(name, parents, fill, node.line)
+        draft.add_table(name, parents[::-1] if is_reversed else parents, fill, node.line)
     if expanded:
         draft.notes.append(
             f"Deterministic and noisy-MAX nodes became tables: {shortlist(expanded)}."
         )
     return draft.finish()
+
+
+def _reverses_parents(writer: str) -> bool:
+    version = re.fullmatch(r"aGrUM (\d{1,3})\.(\d{1,3})\.(\d{1,3})\S*", writer)
+    return version is not None and tuple(map(int, version.groups())) <= _LAST_REVERSED_AGRUM
 
 
 def _deterministic(node: Element, family: Family) -> np.ndarray:
