@@ -1,7 +1,7 @@
 """The grammar that BIF, DSC and Hugin files share: a block for each variable and each table."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 
 import numpy as np
@@ -24,7 +24,10 @@ _ROWS = re.compile(rf'(?:\s*+\((?:[^";{{}}]++|{STRING})*+;)*+')
 
 
 def read_blocks(
-    scanner: Scanner, draft: Draft, readers: dict[str, Callable[[Scanner, Draft], None]], what: str
+    scanner: Scanner,
+    draft: Draft,
+    readers: Mapping[str, Callable[[Scanner, Draft], None]],
+    what: str,
 ) -> None:
     """Read to the end of the file, each block by the reader that its first word names."""
     while scanner.peek():
