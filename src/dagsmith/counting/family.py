@@ -114,7 +114,10 @@ def own_counts(cells: Cells, work: Workspace) -> Counts:
 
 @inlined
 def cross(index: Index, cells: Cells, variable: int, held_page: int, work: Workspace) -> Counts:
-    """The counts of the family with `variable` as one more parent."""
+    """The counts of the family with `variable` as one more parent.
+
+    A caller that needs no margins can pass cells whose `n_configurations` is 0.
+    """
     n_cells, states = cells.n_cells, index.layout[variable, STATES]
     page = index.layout[variable, PAGE] if cells.route == PAGES else -1
     start, stride, width = 0, states, states
@@ -130,7 +133,7 @@ def cross(index: Index, cells: Cells, variable: int, held_page: int, work: Works
         n_joint = list_counts(index, n_cells, variable, True, work, work.table)
         n_margin = list_counts(index, n_cells, variable, False, work, work.table[n_joint:])
         return Counts(0, n_joint, n_joint, n_margin, 1, 1, False, -1)
-    if page < 0 or page != held_page:
+    if cells.n_configurations and (page < 0 or page != held_page):
         _add_margins(cells, stride, width, work)
     margin_start = start + n_cells * stride
     return Counts(start, n_cells, margin_start, cells.n_configurations, stride, states, True, page)

@@ -41,11 +41,15 @@ def scored(families: Families, scores: np.ndarray) -> Scored:
 
 
 def collect(
-    n_variables: int, batches: Sequence[Scored], known: Candidates | None = None
+    n_variables: int,
+    batches: Sequence[Scored],
+    known: Candidates | None = None,
+    pruned: bool = False,
 ) -> Candidates:
     """Sort sets, with those already `known`, and drop each that a subset beats or equals.
 
     No best graph needs such a set: the subset fits wherever it does.
+    `pruned` says that there is none to drop.
     """
     parts: list[Scored | Candidates] = [*([] if known is None else [known]), *batches]
     children = np.concatenate([part.children for part in parts])
@@ -57,11 +61,12 @@ def collect(
         start += len(part.scores)
     sizes = np.count_nonzero(parents >= 0, axis=1).astype(np.uint16)
     order = np.lexsort((sizes, -scores, children.astype(np.uint16)))
-    n_known = 0 if known is None else len(known.scores)
-    scratch = np.empty((2, 2, np.bincount(children).max()), np.int64)
-    order = order[: _drop_beaten(children, parents, n_known, scratch, order)]
+    if not pruned:
+        n_known = 0 if known is None else len(known.scores)
+        scratch = np.empty((2, 2, np.bincount(children).max(initial=0)), np.int64)
+        order = order[: _drop_beaten(children, parents, n_known, scratch, order)]
     children = children[order]
-    parents = parents[:, : max(1, sizes[order].max())].take(order, axis=0)
+    parents = parents[:, : max(1, sizes[order].max(initial=0))].take(order, axis=0)
     starts = np.searchsorted(children, np.arange(n_variables + 1))
     return Candidates(children, parents, scores[order], starts)
 

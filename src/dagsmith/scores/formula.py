@@ -85,13 +85,26 @@ def family_score(
 ) -> float:
     """Score a child with `states` states whose parents' states allow `configurations`."""
     joint, margin = table[counts.joint_start :], table[counts.margin_start :]
+    fit = family_fit(formula, joint, counts, margin, counts, configurations, states)
+    return fit - penalty(formula, configurations, states, n_parents)
+
+
+@inlined
+def family_fit(
+    formula: Formula,
+    joint: np.ndarray,
+    counts: Counts,
+    margin: np.ndarray,
+    margin_counts: Counts,
+    configurations: float,
+    states: int,
+) -> float:
+    """The score before its penalty, where the joint and the margin may be laid out apart."""
     if formula.kind == PENALISED and formula.tabulated:
         ticks = _look_up(formula.entropies, joint, counts.joint_rows, counts)
-        ticks -= _look_up(formula.entropies, margin, counts.margin_rows, counts)
-        fit = ticks * formula.tick
-    else:
-        fit = _computed_fit(formula, joint, margin, counts, configurations, states)
-    return fit - penalty(formula, configurations, states, n_parents)
+        ticks -= _look_up(formula.entropies, margin, margin_counts.margin_rows, margin_counts)
+        return ticks * formula.tick
+    return _computed_fit(formula, joint, counts, margin, margin_counts, configurations, states)
 
 
 @inlined
@@ -111,17 +124,18 @@ def _look_up(terms: np.ndarray, part: np.ndarray, n_rows: int, counts: Counts) -
 def _computed_fit(
     formula: Formula,
     joint: np.ndarray,
-    margin: np.ndarray,
     counts: Counts,
+    margin: np.ndarray,
+    margin_counts: Counts,
     configurations: float,
     states: int,
 ) -> float:
     kind, tick = formula.kind, formula.tick
     occurring, weight, regrets = 0, 0, 0.0
     if kind in (BDS, FNML, QNML):
-        for row in range(counts.margin_rows):
-            for state in range(counts.states):
-                count = margin[row * counts.stride + state]
+        for row in range(margin_counts.margin_rows):
+            for state in range(margin_counts.states):
+                count = margin[row * margin_counts.stride + state]
                 occurring += count > 0
                 weight += count
                 if kind == FNML and count:
@@ -139,7 +153,7 @@ def _computed_fit(
         joint_prior = formula.sample_size / (spread * states)
         margin_prior = formula.sample_size / spread
     ticks = sum_terms(formula, joint, counts.joint_rows, counts, joint_prior)
-    ticks -= sum_terms(formula, margin, counts.margin_rows, counts, margin_prior)
+    ticks -= sum_terms(formula, margin, margin_counts.margin_rows, margin_counts, margin_prior)
     return (ticks - regrets) * tick
 
 

@@ -42,6 +42,7 @@ class Scorer:
         self.definition = score
         self.workers = workers
         self.n_variables = sample.n_variables
+        self.size = sample.size
         self.index = build_index(sample, workers)
         self.formula = build_formula(score, sample)
         # An intervention gives a family its own rows, so equivalent graphs then differ.
@@ -57,8 +58,12 @@ class Scorer:
         paged = self.index.pages.shape[0]
         self._crossing_cost = n_rows * (2 * paged if paged else self.n_variables)
 
+    def __reduce__(self) -> tuple[type, tuple[Sample, Score, Workers]]:
+        # Only the sample travels to another process, which builds its own index.
+        return Scorer, (self.sample, self.definition, Workers(1))
+
     def graph_score(self, parents: Parents) -> float:
-        """The score of a whole graph. Ignores the time limit, so that a result can be reported."""
+        """The score of a whole graph. Free of the time limit and the counts, for reporting."""
         request = self._request(pack_families(range(len(parents)), parents), None)
         self._run(request, 0, len(parents), 0, 0)
         return float(request.own.sum())
@@ -79,7 +84,7 @@ class Scorer:
         """
         request = self._request(families, wanted)
         slices = self._slices(*request.wanted.shape)
-        self.workers.map(lambda part: self._run(request, *part), slices)
+        self.workers.map(lambda part: self.record(*self._run(request, *part)), slices)
         return request.own, request.changed
 
     def record(self, local_scores: int, work: int) -> None:
@@ -119,10 +124,10 @@ class Scorer:
             for column in range(0, max(n_columns, 1), width)
         ]
 
-    def _run(self, request: _Request, *bounds: int) -> None:
+    def _run(self, request: _Request, *bounds: int) -> tuple[int, int]:
         work = self.workspace()
         variables = self._scratch.variables
-        self.record(*_score(self.index, self.formula, request, bounds, work, variables))
+        return _score(self.index, self.formula, request, bounds, work, variables)
 
 
 @kernel
