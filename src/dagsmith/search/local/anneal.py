@@ -10,9 +10,21 @@ from dagsmith.runtime.workers import Workers
 from dagsmith.search.local.chain import Chain, find_uses, start_chain, sweep
 from dagsmith.search.local.splice import splice
 
+_CHAINS = 12  # Many short chains found more optima than a few long ones, for the same work.
+SWEEPS = 12
 _SET_COST = 8  # Nanoseconds to look at a set.
 _SETS_PER_SLICE = 10**7
 _QUENCH = np.array([1e-2, 1e-6, 1e-6])
+
+
+def cooling_schedules(rows: float, sweeps: int, generator: np.random.Generator) -> np.ndarray:
+    """Falling temperatures for each chain: from a polish to a fresh start.
+
+    The barriers between good graphs grow with the number of rows, so the heat does too.
+    """
+    coolest, hottest = 3.0, max(rows / 8, 20)
+    spread = (np.arange(_CHAINS) + generator.random()) / _CHAINS
+    return np.geomspace(coolest * (hottest / coolest) ** spread, 1.0, sweeps, axis=1)
 
 
 class Annealer:

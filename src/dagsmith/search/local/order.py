@@ -8,11 +8,9 @@ import numpy as np
 from dagsmith.errors import check_number
 from dagsmith.graph.order import Parents
 from dagsmith.parents.pool import Family, Pool
-from dagsmith.search.local.anneal import Annealer
+from dagsmith.search.local.anneal import SWEEPS, Annealer, cooling_schedules
 from dagsmith.search.problem import Problem
 
-_CHAINS = 12  # Many short chains found more optima than a few long ones, for the same work.
-_SWEEPS = 12
 _ROUNDS = 40
 _PATIENCE = 16  # Rounds without a gain.
 _BREADTH = 16  # Additions kept from each expanded set.
@@ -41,12 +39,12 @@ class OrderSearch:
 class Rounds:
     """The state of an order search, which can be carried on after something else has run."""
 
-    def __init__(self, problem: Problem, effort: float = 1.0) -> None:
+    def __init__(self, problem: Problem, effort: float = 1.0, small_sets: bool = True) -> None:
         self.problem = problem
         self.effort = effort
         self.pool = Pool(problem.scorer, problem.constraints)
         self._done = self._fruitless = self._annealing_work = 0
-        _start_pool(problem, self.pool, effort)
+        _start_pool(problem, self.pool, _SMALL_SET_WORK * effort * small_sets)
 
     def run_budget(self) -> None:
         while self._spent() < 1 and self._fruitless < _PATIENCE * self.effort:
@@ -65,8 +63,8 @@ class Rounds:
     def _round(self) -> None:
         problem, candidates = self.problem, self.pool.candidates
         generator, before = problem.random(self._done), problem.best_score
-        sweeps = _SWEEPS * min(1 + self._done // _ROUNDS, 10)
-        schedules = _schedules(problem.scorer.sample.size, sweeps, generator)
+        sweeps = SWEEPS * min(1 + self._done // _ROUNDS, 10)
+        schedules = cooling_schedules(problem.scorer.size, sweeps, generator)
         annealer = Annealer(candidates, problem.workers)
         chosen, visited = annealer.improve(problem.best, schedules, generator)
         graph = candidates.graph(chosen)
@@ -84,29 +82,19 @@ class Rounds:
         self.pool.expand([*candidates.families(np.unique(visited)), *_around(graph)], _BREADTH)
 
 
-def _start_pool(problem: Problem, pool: Pool, effort: float) -> None:
+def _start_pool(problem: Problem, pool: Pool, budget: float) -> None:
     """Score all sets of one parent, then of two and three as far as is affordable."""
     scorer, constraints, n = problem.scorer, problem.constraints, problem.n_variables
     level: list[Family] = list(enumerate(constraints.required))
     for size in range(3):
         before = scorer.work
         pool.expand(level, _BREADTH if size else _FIRST_BREADTH)
-        if size == 2 or (scorer.work - before) * n / (size + 1) > _SMALL_SET_WORK * effort:
+        if size == 2 or (scorer.work - before) * n / (size + 1) >= budget:
             break
         level = pool.unexpanded(
             (child, {*parents, extra}) for child, parents in level for extra in range(n)
         )
     pool.expand(enumerate(problem.best), _BREADTH)
-
-
-def _schedules(rows: float, sweeps: int, generator: np.random.Generator) -> np.ndarray:
-    """Falling temperatures for each chain: from a polish to a fresh start.
-
-    The barriers between good graphs grow with the number of rows, so the heat does too.
-    """
-    coolest, hottest = 3.0, max(rows / 8, 20)
-    spread = (np.arange(_CHAINS) + generator.random()) / _CHAINS
-    return np.geomspace(coolest * (hottest / coolest) ** spread, 1.0, sweeps, axis=1)
 
 
 def _around(graph: Parents) -> Iterator[Family]:

@@ -1,0 +1,75 @@
+"""A* (Yuan and Malone 2013) and anytime window A* (Malone and Yuan 2013)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dagsmith.errors import TooLargeError
+from dagsmith.parents.lookup import MOST_VARIABLES, build_lookup, graph_of_order
+from dagsmith.runtime.memory import fits_in_memory
+from dagsmith.search.exact import frontier as frontiers
+from dagsmith.search.exact.contest import Contest
+from dagsmith.search.exact.frontier import EMPTY, EXPANDED, FULL, GOAL, Frontier
+from dagsmith.search.exact.patterns import build_patterns
+from dagsmith.search.exact.scoring import CandidateSearch
+from dagsmith.search.problem import Problem
+
+_EXPANSION_COST = 2000  # Nanoseconds.
+_MOST_SLOTS = 2**26  # Moving a larger table would hold up the clock and Ctrl-C.
+
+
+@dataclass(frozen=True)
+class AStar(CandidateSearch):
+    """Skips every node that cannot beat the graph that a short order search finds."""
+
+    def check(self, problem: Problem) -> None:
+        if problem.n_variables > MOST_VARIABLES:
+            raise TooLargeError(
+                f"A* takes at most {MOST_VARIABLES} variables, not {problem.n_variables}. "
+                "Use the method ilp."
+            )
+
+    def solve(self, contest: Contest) -> None:
+        search_order_graph(contest, MOST_VARIABLES, self.budget(contest.problem))
+
+
+@dataclass(frozen=True)
+class WindowAStar(AStar):
+    """Dives for whole graphs, putting off shallow nodes, with a window that widens each time."""
+
+    def solve(self, contest: Contest) -> None:
+        search_order_graph(contest, 0, self.budget(contest.problem))
+
+
+def search_order_graph(contest: Contest, window: int, budget: float) -> None:
+    problem = contest.problem
+    contest.anneal()
+    lookup = build_lookup(contest.candidates)
+    patterns = build_patterns(contest.candidates, lookup, problem.workers)
+    everyone = np.bincount(patterns.group, patterns.bit).astype(np.int64)
+    frontier = frontiers.start_frontier(patterns.bounds[np.arange(len(everyone)), everyone].sum())
+    while not contest.solved and frontier.counts[EXPANDED] * _EXPANSION_COST < budget:
+        problem.clock.check()
+        status = frontiers.expand(lookup, patterns, contest.cutoff, window, everyone, frontier)
+        if status == GOAL:
+            contest.offer(graph_of_order(contest.candidates, _order(frontier, len(patterns.bit))))
+        contest.prove(frontiers.highest_bound(frontier))
+        problem.stats["expanded"] = int(frontier.counts[EXPANDED])
+        problem.end_iteration("Searching orders", problem.best_score)
+        if status in (GOAL, EMPTY):
+            frontiers.thaw(frontier)
+            window += 1
+        elif status == FULL:
+            slots = 2 * len(frontier.sets)
+            if slots > _MOST_SLOTS or not fits_in_memory(slots * frontiers.BYTES_PER_SLOT):
+                problem.notes.append("A* has no room for more nodes. The method ilp needs less.")
+                return
+            frontier = frontiers.doubled(frontier)
+
+
+def _order(frontier: Frontier, n: int) -> list[int]:
+    members, order = (1 << n) - 1, []
+    while members:
+        order.append(int(frontier.lasts[frontiers.find_slot(frontier.sets, members)]))
+        members ^= 1 << order[-1]
+    return order[::-1]

@@ -1,0 +1,55 @@
+"""Pick the fastest exact method for a problem."""
+
+from dataclasses import dataclass
+
+from dagsmith.graph.order import Parents
+from dagsmith.runtime.memory import fits_in_memory
+from dagsmith.scores.listed import ListedScorer
+from dagsmith.search.exact import medp, smdp
+from dagsmith.search.exact.contest import Contest
+from dagsmith.search.exact.ilp import branch_and_cut
+from dagsmith.search.exact.scoring import CandidateSearch, list_candidates
+from dagsmith.search.problem import Problem
+
+_QUICK = 4e7  # Nanoseconds that are not worth trying to save.
+_MOST_DYNAMIC = 40  # Variables; no memory holds a dynamic programme over more.
+
+
+@dataclass(frozen=True)
+class Exact(CandidateSearch):
+    """Dynamic programming has a known cost. Pruning and branch and cut are often far cheaper
+    but promise nothing, so each is tried until it has cost about as much.
+    """
+
+    def search(self, problem: Problem) -> Parents:
+        unpruned = smdp_work(problem)
+        if unpruned > self.budget(problem, 0.6):
+            return super().search(problem)
+        if unpruned > _QUICK:
+            candidates, size = list_candidates(problem, lambda: unpruned / 4)
+            if size is None:
+                return self.finish(problem, candidates, size)
+        problem.stats["solver"] = "smdp"
+        return smdp.SMDP().search(problem)
+
+    def solve(self, contest: Contest) -> None:
+        problem, n = contest.problem, contest.problem.n_variables
+        by_layers = medp.work_needed(n)
+        if by_layers > self.budget(problem, 0.5) or not fits_in_memory(medp.memory_needed(n)):
+            by_layers = float("inf")
+        if by_layers > _QUICK:
+            problem.stats["solver"] = "ilp"
+            branch_and_cut(contest, min(by_layers, self.budget(problem)))
+        if not contest.solved and by_layers < float("inf"):
+            problem.stats["solver"] = "medp"
+            medp.solve_by_layers(contest)
+
+
+def smdp_work(problem: Problem) -> float:
+    """Estimated nanoseconds, or inf if smdp cannot run."""
+    if isinstance(problem.scorer, ListedScorer) or problem.n_variables > _MOST_DYNAMIC:
+        return float("inf")
+    scopes = smdp.full_scopes(problem)
+    if not fits_in_memory(smdp.memory_needed(scopes)):
+        return float("inf")
+    return smdp.work_needed(problem, scopes)

@@ -1,0 +1,60 @@
+"""What every solver over candidate parent sets shares: the graph to beat, and the bound."""
+
+import numpy as np
+
+from dagsmith.graph.order import Parents
+from dagsmith.parents.candidates import Candidates
+from dagsmith.search.local.anneal import SWEEPS, Annealer, cooling_schedules
+from dagsmith.search.problem import Problem
+
+MARGIN = 1e-6  # A solver need not look for a smaller gain than this.
+
+
+class Contest:
+    """A solver looks for a graph of the candidates that beats the problem's best.
+
+    Its bounds are the problem's only if the candidates are `complete`.
+    """
+
+    def __init__(self, problem: Problem, candidates: Candidates, complete: bool) -> None:
+        self.problem = problem
+        self.candidates = candidates
+        self.complete = complete
+        self.bound = np.inf
+        self._annealer: Annealer | None = None
+        self._rounds = 0
+        problem.stats["parent_sets"] = len(candidates.scores)
+        self.prove(candidates.scores[candidates.starts[:-1]].sum())
+
+    @property
+    def cutoff(self) -> float:
+        """What cannot score above this may be skipped."""
+        best = self.problem.best_score
+        return best + max(MARGIN, 1e-14 * abs(best))
+
+    @property
+    def solved(self) -> bool:
+        return self.bound <= self.cutoff
+
+    def offer(self, parents: Parents) -> None:
+        self.problem.offer(parents)
+
+    def prove(self, bound: float) -> None:
+        """Record that no graph of the candidates that beats the cutoff scores above `bound`."""
+        best = self.problem.best_score
+        self.bound = min(self.bound, float(bound))
+        if self.complete:
+            self.problem.bound = best if self.solved else self.bound
+
+    def anneal(self, patience: int = 1, start: Parents | None = None) -> None:
+        """Look for a better graph by order search, until `patience` rounds gain nothing."""
+        problem, fruitless = self.problem, 0
+        self._annealer = self._annealer or Annealer(self.candidates, problem.workers)
+        while fruitless < patience and not self.solved:
+            self._rounds += 1
+            generator, cutoff = problem.random(0, self._rounds), self.cutoff
+            schedules = cooling_schedules(problem.scorer.size, SWEEPS, generator)
+            chosen, _ = self._annealer.improve(start or problem.best, schedules, generator)
+            problem.offer(self.candidates.graph(chosen))
+            fruitless, start = 0 if problem.best_score > cutoff else fruitless + 1, None
+        self.prove(self.bound)

@@ -1,0 +1,177 @@
+"""The linear relaxation, on a warm-started HiGHS model that holds only the useful sets and cuts.
+
+No proof rests on HiGHS' statuses or tolerances. Any prices y ≥ 0 on the cuts give the bound
+Σ y·limit + Σ over children of max (score − prices of the cuts that count the set), which we
+compute ourselves over all allowed sets. A poor answer from the LP only makes it looser.
+"""
+
+from typing import Any, NamedTuple
+
+import highspy
+import numpy as np
+
+from dagsmith.parents.candidates import Candidates
+from dagsmith.runtime.clock import Clock
+from dagsmith.search.exact.cuts import Cuts, charge, mark_coefficients
+
+_MOST_IDLE_CUT = 8  # Solves for which a cut may go unpriced before it leaves.
+_MOST_IDLE_SET = 100  # Probes mislead without the sets that a branch would turn to.
+_ITERATIONS_PER_SLICE = 1000
+
+
+class Solution(NamedTuple):
+    bound: float
+    value: float  # Of the LP over the sets that it holds; not a bound.
+    losses: np.ndarray  # float64 (n_sets,): how far using each set lowers the bound
+    sets: np.ndarray  # int64, ascending: those with a positive share
+    shares: np.ndarray  # float64, as sets
+
+
+class Relaxation:
+    """Row v makes variable v's shares sum to 1, and the cuts follow.
+
+    Column v is a dummy set for variable v, dearer than any real one, that keeps the LP feasible.
+    """
+
+    def __init__(self, candidates: Candidates, clock: Clock) -> None:
+        self.candidates, self._clock = candidates, clock
+        self.n = n = len(candidates.starts) - 1
+        tops = candidates.scores[candidates.starts[:-1]]
+        self._offset = float(tops.sum())
+        self._values = candidates.scores - tops[candidates.children]
+        self.sets = np.empty(0, np.int64)
+        self.cuts = Cuts(np.empty((0, n + 1), bool), np.empty(0, np.int64))
+        self._limits = np.empty(0)
+        self._open = np.empty(0, bool)
+        self._idle_sets, self._idle_cuts = np.empty(0, np.int64), np.empty(0, np.int64)
+        self.work = 0.0  # Estimated nanoseconds.
+        self.iterations = 0
+
+        lp: Any = highspy.Highs()  # Its type stubs lag behind it.
+        self._lp = lp
+        for option, setting in (
+            ("output_flag", False),
+            ("presolve", "off"),
+            ("solver", "simplex"),
+            ("simplex_scale_strategy", 0),
+            ("simplex_dual_edge_weight_strategy", 1),
+            ("dual_feasibility_tolerance", 1e-9),
+        ):
+            lp.setOptionValue(option, setting)
+        each, ones = np.arange(n, dtype=np.int32), np.ones(n)
+        lp.addRows(n, ones, ones, 0, np.zeros(n, np.int32), each[:0], ones[:0])
+        lp.addCols(n, ones * (100 - 10 * self._values.min()), 0 * ones, ones, n, each, each, ones)
+
+    def solve(self, allowed: np.ndarray, slices: int = 100) -> Solution:
+        """Solve over the `allowed` sets, of which each child must have one."""
+        lp, n, starts = self._lp, self.n, self.candidates.starts
+        self._restrict(allowed)
+        for _ in range(slices):
+            if self._run(_ITERATIONS_PER_SLICE):
+                break
+        found = lp.getSolution()
+        shares, prices = np.zeros(len(self.sets)), np.zeros(len(self._limits))
+        if found.value_valid and found.dual_valid:
+            shares = np.array(found.col_value)[n:] * self._open
+            prices = np.fmax(-np.array(found.row_dual)[n:], 0)
+        values = np.where(allowed, self._values, -np.inf)
+        charge(self.candidates, self.cuts, prices, allowed, values)
+        tops = np.maximum.reduceat(values, starts[:-1])
+        losses = tops[self.candidates.children] - values
+        self._idle_cuts = np.where(prices > 0, 0, self._idle_cuts + 1)
+        used = shares > 1e-7
+        self._idle_sets = np.where(used, 0, self._idle_sets + 1)
+        order = np.argsort(self.sets[used])
+        self.work += 1e6 + 20 * len(values) + 2 * len(values) * np.count_nonzero(prices)
+        return Solution(
+            self._offset + float(prices @ self._limits + tops.sum()),
+            self._offset - lp.getObjectiveValue(),
+            losses,
+            self.sets[used][order],
+            shares[used][order],
+        )
+
+    def probe(self, allowed: np.ndarray, iterations: int) -> float:
+        """A quick guess at the LP's value over `allowed`."""
+        basis = self._lp.getBasis()
+        self._restrict(allowed)
+        self._run(iterations)
+        value = self._offset - self._lp.getObjectiveValue()
+        self._lp.setBasis(basis)
+        return value
+
+    def add_promising_sets(self, losses: np.ndarray) -> int:
+        """Bring in sets that beat all those that the LP holds for their child."""
+        children = self.candidates.children
+        held = np.full(self.n, np.inf)
+        np.minimum.at(held, children[self.sets], losses[self.sets])
+        better = np.flatnonzero(losses < held[children] - 1e-8)
+        better = better[np.lexsort((losses[better], children[better]))]
+        places = np.arange(len(better)) - np.searchsorted(children[better], children[better])
+        self.add_sets(better[places < 10])
+        return len(better)
+
+    def add_sets(self, sets: np.ndarray) -> None:
+        if len(sets):
+            rows = np.zeros((len(sets), self.n + len(self._limits)), bool)
+            rows[np.arange(len(sets)), self.candidates.children[sets]] = True
+            rows[:, self.n :] = self._coefficients(self.cuts, sets).T
+            bounds = np.zeros(len(sets)), np.ones(len(sets))
+            self._lp.addCols(len(sets), -self._values[sets], *bounds, *_sparse(rows, 0))
+            self.sets = np.append(self.sets, sets)
+            self._open = np.append(self._open, np.ones(len(sets), bool))
+            self._idle_sets = np.append(self._idle_sets, np.zeros(len(sets), np.int64))
+
+    def add_cuts(self, cuts: Cuts) -> None:
+        if count := len(cuts.ks):
+            entries = _sparse(self._coefficients(cuts, self.sets), self.n)
+            self._lp.addRows(count, np.full(count, -np.inf), cuts.limits(), *entries)
+            self.cuts = Cuts(*map(np.concatenate, zip(self.cuts, cuts, strict=True)))
+            self._limits = np.append(self._limits, cuts.limits())
+            self._idle_cuts = np.append(self._idle_cuts, np.zeros(count, np.int64))
+
+    def drop_idle(self, losses: np.ndarray) -> None:
+        """Remove long unused cuts and sets that are outside the basis, which so stays valid."""
+        cuts = self._idle_cuts > _MOST_IDLE_CUT
+        sets = (self._idle_sets > _MOST_IDLE_SET) & (losses[self.sets] > 1e-6)
+        if 5 * cuts.sum() <= len(cuts) and 3 * sets.sum() <= len(sets):
+            return
+        basic = self._lp.getBasicVariables()[1]
+        slack = np.zeros(self.n + len(cuts), bool)
+        slack[-1 - basic[basic < 0]] = True
+        cuts &= slack[self.n :]
+        sets[basic[basic >= self.n] - self.n] = False
+        self._lp.deleteRows(cuts.sum(), self.n + np.flatnonzero(cuts).astype(np.int32))
+        self._lp.deleteCols(sets.sum(), self.n + np.flatnonzero(sets).astype(np.int32))
+        self.cuts, self._limits = self.cuts.take(~cuts), self._limits[~cuts]
+        self.sets, self._open = self.sets[~sets], self._open[~sets]
+        self._idle_cuts, self._idle_sets = self._idle_cuts[~cuts], self._idle_sets[~sets]
+
+    def _restrict(self, allowed: np.ndarray) -> None:
+        changed = np.flatnonzero(self._open != allowed[self.sets])
+        if len(changed):
+            self._open = allowed[self.sets]
+            upper, columns = self._open[changed].astype(float), self.n + changed.astype(np.int32)
+            self._lp.changeColsBounds(len(changed), columns, 0 * upper, upper)
+
+    def _run(self, iterations: int) -> bool:
+        """Whether the simplex method ended within this many iterations."""
+        self._clock.check()
+        self._lp.setOptionValue("simplex_iteration_limit", iterations)
+        self._lp.run()
+        done = max(0, self._lp.getInfoValue("simplex_iteration_count")[1])
+        self.iterations += done
+        self.work += 1e5 + (done + 20) * (5000 + int(self._lp.getNumNz()))
+        return self._lp.getModelStatus() != highspy.HighsModelStatus.kIterationLimit
+
+    def _coefficients(self, cuts: Cuts, sets: np.ndarray) -> np.ndarray:
+        marks = np.empty((len(cuts.ks), len(sets)), bool)
+        mark_coefficients(self.candidates, cuts, sets, marks)
+        return marks
+
+
+def _sparse(marks: np.ndarray, first: int) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+    """HiGHS' form of a matrix of ones, by rows of `marks`, with indices counted from `first`."""
+    rows, columns = np.nonzero(marks)
+    starts = np.searchsorted(rows, np.arange(len(marks))).astype(np.int32)
+    return len(rows), starts, (columns + first).astype(np.int32), np.ones(len(rows))

@@ -1,0 +1,100 @@
+"""The first half of an exact search: list the candidate parent sets, as far as is affordable."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dagsmith.errors import DagsmithError, check_number
+from dagsmith.graph.constraints import Constraints
+from dagsmith.graph.order import Parents
+from dagsmith.parents.candidates import Candidates
+from dagsmith.parents.enumeration import Enumeration
+from dagsmith.parents.listed import listed_candidates
+from dagsmith.runtime.memory import fits_in_memory
+from dagsmith.scores.listed import ListedScorer
+from dagsmith.search.exact.contest import Contest
+from dagsmith.search.local.climb import climb
+from dagsmith.search.local.order import Rounds
+from dagsmith.search.problem import Problem
+
+_WORK = 1.2e11  # Estimated nanoseconds that scoring, and then solving, may each take.
+_LONG = 1e9  # Before a step this long, find a good graph in case it is cut short.
+
+
+@dataclass(frozen=True)
+class CandidateSearch:
+    """An exact search in two halves: score and prune the parent sets, then solve."""
+
+    effort: float = 1.0  # Multiplies the budget of work, where no time limit replaces it.
+
+    def __post_init__(self) -> None:
+        check_number("effort", self.effort, 0, above=True)
+
+    def check(self, problem: Problem) -> None:
+        """Refuse a problem that the solver could not hold."""
+
+    def solve(self, contest: Contest) -> None:
+        raise NotImplementedError
+
+    def budget(self, problem: Problem, share: float = float("inf")) -> float:
+        """Estimated nanoseconds to spend: this share of a time limit, or else the default."""
+        if problem.spends_time_limit:
+            return share * max(problem.clock.remaining, 1e-3) * 1e9 * problem.workers.threads
+        return _WORK * self.effort
+
+    def search(self, problem: Problem) -> Parents:
+        self.check(problem)
+        candidates, size = list_candidates(problem, lambda: self.budget(problem, 0.4))
+        return self.finish(problem, candidates, size)
+
+    def finish(self, problem: Problem, candidates: Candidates, size: int | None) -> Parents:
+        """Solve, and say what was proven if the sets stop at `size` parents."""
+        contest = Contest(problem, candidates, complete=size is None)
+        if size is not None:
+            problem.notes.append(
+                f"Nothing is proven about graphs with more than {size} parents for a variable: "
+                f"there are too many such sets to score. Scoring would finish with "
+                f"max_parents={size}."
+            )
+        self.solve(contest)
+        problem.report("Solving")
+        if size is not None and contest.solved:
+            problem.notes.append(f"No graph with at most {size} parents each scores higher.")
+        elif not contest.solved:
+            problem.notes.append(
+                "The search used up its budget before it had a proof. Give it a time limit or "
+                f"more effort, or try max_parents={max(1, candidates.parents.shape[1] - 1)}."
+            )
+        return problem.best
+
+
+def list_candidates(
+    problem: Problem,
+    budget: Callable[[], float],
+    within: Constraints | None = None,
+) -> tuple[Candidates, int | None]:
+    """The candidates, and the number of parents at which they stop, or None if they are all there.
+
+    Heuristics offer their graphs first, in case it is cut short. A long order search would not
+    stay `within` tighter constraints, so only a climb does then.
+    """
+    if isinstance(problem.scorer, ListedScorer):
+        candidates, start = listed_candidates(problem.scorer, problem.constraints)
+        if start is None:
+            raise DagsmithError("The listed parent sets make no DAG that obeys the knowledge.")
+        problem.offer(start)
+        return candidates, None
+    constraints = within or problem.constraints
+    climb(problem, constraints)
+    problem.history.clear()
+    fall_back = within is None
+    enumeration = Enumeration(problem.scorer, constraints)
+    while not enumeration.finished:
+        work, size = enumeration.forecast()
+        if fall_back and (work > _LONG or work > budget()):
+            Rounds(problem).run_budget()
+            fall_back = False
+        if work > budget() or not fits_in_memory(size):
+            return enumeration.candidates(), enumeration.size
+        problem.report(f"Scoring sets of {enumeration.size + 1} parents")
+        enumeration.advance()
+    return enumeration.candidates(), None
