@@ -18,13 +18,13 @@ from dagsmith.runtime.clock import Clock, OutOfTime
 from dagsmith.runtime.memory import require_memory
 from dagsmith.runtime.progress import Progress
 from dagsmith.runtime.workers import Workers
-from dagsmith.scores.definitions import BIC, Score
+from dagsmith.scores.definitions import AIC, BIC, Score
 from dagsmith.scores.families import pack_families
 from dagsmith.scores.scorer import Scorer
 from dagsmith.search.local.chow_liu import ChowLiu
-from dagsmith.search.local.climb import climb
+from dagsmith.search.local.climb import HillClimbing
 from dagsmith.search.local.order import OrderSearch
-from dagsmith.search.problem import Problem
+from dagsmith.search.problem import Method, Problem
 from dagsmith.table.coding import MISSING
 from dagsmith.table.sample import Sample
 from dagsmith.table.table import Table
@@ -32,9 +32,11 @@ from dagsmith.table.wording import counted, quoted
 
 _LEAST_FILLED = 0.05  # A column with a smaller share of its cells is nearly empty.
 _MOSTLY_DRAWN = 0.4  # An arc whose ends are both seen in a smaller share of rows is checked.
-_LEAST_ROUNDS, _MOST_ROUNDS = 3, 12
+_ROUNDS = {0.0: 2, 0.02: 4, 0.06: 7, 0.2: 10}  # By the share of gaps in the emptiest column.
 _REFITS, _SWEEPS = 3, 2  # In each round, and for each refit.
-_EFFORT = 0.1
+_EFFORT = 0.15
+_SHAKE = HillClimbing()
+_MOST_WORK = 6e9  # Estimated nanoseconds. Past this the rounds only climb from the last graph.
 _SHARE_OF_TIME = 0.5  # Of a time limit, for the rounds.
 
 
@@ -63,9 +65,9 @@ def learn_by_em(
         graph = outcome.parents
         stopped = workers.clock.remaining <= 0 or outcome.interrupted
         # EM's own graph will do for a search that was cut short, unless a tree was asked for.
-        if stopped and not isinstance(plan.method, ChowLiu):
-            if imputer.report(imputer.graph).score > outcome.score:
-                graph = imputer.graph
+        may_stand_in = stopped and not isinstance(plan.method, ChowLiu)
+        if may_stand_in and imputer.report(imputer.graph).score > outcome.score:
+            graph = imputer.graph
         if (graph := imputer.supported(graph, plan.score)) != outcome.parents:
             final = imputer.report(graph)
             outcome = replace(outcome, parents=graph, undecided=final.undecided, score=final.score)
@@ -123,25 +125,32 @@ class _Imputer:
         self.graph: Parents = self.constraints.required
         self.completion = Completion(sample)
         self.generator = np.random.default_rng([plan.seed, MISSING])
-        self.rounds = self.local_scores = 0
+        self.rounds = self.local_scores = self._work = 0
         # Each cell starts as a draw from its own column, which can suggest no arc.
         lone: Parents = [()] * len(names)
         tables = fit_tables(sample, lone, names).tables
         self.completion.redraw(lone, tables, 1, self.generator, Workers(1))
 
     def improve(self, reporter: Callable[[Progress], None]) -> None:
-        share = float(self.completion.gaps.mean(axis=1).max())
-        rounds = min(_LEAST_ROUNDS + int(25 * share), _MOST_ROUNDS)
+        share = self.completion.gaps.mean(axis=1).max()
+        rounds = max(rounds for least, rounds in _ROUNDS.items() if share >= least)
         clock = self.workers.clock
         own_clock = Clock(None if clock.limit is None else clock.remaining * _SHARE_OF_TIME)
         with Workers(self.workers.threads, own_clock) as workers:
-            for self.rounds in range(rounds):
+            while self.rounds < rounds:
                 reporter(Progress("Drawing missing cells", self.rounds / rounds))
-                self._search(workers, thorough=self.rounds % 2 == 1)
+                thorough = self._work < _MOST_WORK
+                if thorough and self.rounds % 3 == 1 and self.rounds + 2 < rounds:
+                    # Draws favour the graph that made them, which can lock in its faults. So
+                    # now and then they come from a denser graph that is found afresh.
+                    graph = self._search(AIC(), self.constraints.required, _SHAKE, workers)
+                else:
+                    method = OrderSearch(_EFFORT) if thorough and self.rounds else HillClimbing()
+                    graph = self.graph = self._search(BIC(), self.graph, method, workers)
                 for _ in range(_REFITS):
-                    tables = fit_tables(self.completion.sample, self.graph, self.names).tables
-                    self.completion.redraw(self.graph, tables, _SWEEPS, self.generator, workers)
-        self.rounds = rounds
+                    tables = fit_tables(self.completion.sample, graph, self.names).tables
+                    self.completion.redraw(graph, tables, _SWEEPS, self.generator, workers)
+                self.rounds += 1
 
     def supported(self, graph: Parents, score: Score) -> Parents:
         """Without the arcs that only drawn cells support.
@@ -165,20 +174,19 @@ class _Imputer:
         plan = replace(self.plan, method=_Given(graph), knowledge=limited)
         return run(plan, self.completion.sample, self.names, Workers(1))
 
-    def _search(self, workers: Workers, thorough: bool) -> None:
-        scorer = Scorer(self.completion.sample, BIC(), workers)
+    def _search(self, score: Score, start: Parents, method: Method, workers: Workers) -> Parents:
+        scorer = Scorer(self.completion.sample, score, workers)
         problem = Problem(scorer, self.constraints, self.names, self.plan.seed + self.rounds)
-        problem.offer(self.graph)
+        problem.offer(start)
         try:
-            found = (
-                OrderSearch(_EFFORT).search(problem)
-                if thorough
-                else climb(problem, self.constraints)
-            )
+            return self.supported(method.search(problem), score)
+        except (OutOfTime, KeyboardInterrupt):
+            if not self.rounds:
+                self.graph = problem.best
+            raise
         finally:
-            self.graph = problem.best
             self.local_scores += scorer.local_scores
-        self.graph = self.supported(found, BIC())
+            self._work += scorer.work
 
 
 def _gain(sample: Sample, rows: np.ndarray, members: list[int], score: Score) -> float:

@@ -15,6 +15,8 @@ from dagsmith.table.numbers import POINT, parse_numbers, plain_spelling, write_n
 MISSING = 65_535  # The code of a missing cell.
 UNSEEN = -1  # What `look_up` gives for a value that is no state.
 DEFAULT_NA = ("NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "?")
+_PADDING = " \t\r\n\v\f\0"
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋：／", "0123456789.,-+:/")
 
 
 @dataclass(frozen=True)
@@ -134,8 +136,12 @@ def label_of(value: object) -> str:
 
 
 def tidy(label: str) -> str:
-    """Without the spaces around it, and with one encoding of each accented letter."""
-    return label.strip() if label.isascii() else unicodedata.normalize("NFC", label.strip())
+    """Without the padding around it, and with one encoding of each digit and accented letter."""
+    if label.isascii():
+        return label.strip(_PADDING)
+    label = unicodedata.normalize("NFC", label.strip().strip(_PADDING + "\u200b\ufeff"))
+    narrow = label.translate(_FULL_WIDTH)
+    return narrow if narrow.isascii() else label
 
 
 def fold(label: str) -> str:

@@ -198,7 +198,7 @@ def _rows(text: str, dialect: _Dialect) -> Iterator[tuple[int, list[str]]]:
         for row in reader:
             if row == ["\0"]:
                 return
-            if row and "\0" in row[-1]:
+            if row and row[-1].endswith("\n\0\n"):
                 break
             yield number, row
             number = reader.line_num + 1
@@ -238,7 +238,7 @@ def _is_header_below(rows: list[list[str]], start: int, width: int) -> bool:
 def _is_remark(rows: list[list[str]], place: int) -> bool:
     """A lone cell under the table is a remark if it is a phrase, not the stump of a row."""
     text = rows[place][0].strip()
-    is_phrase = " " in text or text.startswith("#")
+    is_phrase = " " in text or text.startswith(("#", "```", "\x1a"))
     return is_phrase and not any(row[0].strip().startswith(text) for row in rows if len(row) > 1)
 
 

@@ -23,7 +23,7 @@ def read_frame(source: Any) -> Sheet:
     if isinstance(source, pl.DataFrame):
         check_size(source.width, source.height)
         return Sheet(list(map(tidy, source.columns)), list(map(_from_polars, source.get_columns())))
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     try:
         frame = nw.from_native(source, eager_only=True)
@@ -44,7 +44,7 @@ def read_frame(source: Any) -> Sheet:
 def frame_like(data: Any, columns: Mapping[str, Any]) -> Any:
     """These columns as the kind of frame that `data` is, with its index. Otherwise polars."""
     if not isinstance(data, str | os.PathLike | pl.DataFrame):
-        import narwhals as nw
+        import narwhals.stable.v2 as nw
 
         frame = nw.from_native(data, eager_only=True, pass_through=True)
         if isinstance(frame, nw.DataFrame):
@@ -87,7 +87,7 @@ def _from_polars(column: pl.Series) -> Cells:
 
 
 def _from_narwhals(column: Any) -> Cells:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     kind = column.dtype
     if not column.implementation.is_pandas_like():

@@ -16,6 +16,10 @@ from dagsmith.table.wording import counted
 _VOTERS = 60  # Columns asked whether the first row is a header.
 _VOTING_ROWS = 20_000
 _MOST_TITLES = 50
+_LEAST_UNDER_UNITS = 5
+_TOTALS = {"total", "totals", "grand total", "sum", "mean", "合计", "合計"}
+_BLANKS = {"", *DEFAULT_NA}
+_KEEP = "skip=0 keeps such rows."
 _SURE = 3  # The votes of a word above numbers.
 
 
@@ -43,6 +47,10 @@ def name_columns(
     if header:
         sheet.names = [" ".join(name.split()) if "\n" in name else name for name in sheet.row(0)]
         _drop_header(sheet)
+        if options.skip is None and _is_units(sheet):
+            text = next(filter(None, sheet.row(0)))
+            sheet.notes.append(f"Skipped the row of units under the header, from {text!r}. {_KEEP}")
+            sheet.keep(slice(1, None))
     else:
         sheet.names = [f"V{place}" for place in range(1, len(sheet.columns) + 1)]
     if may_have_arities and _has_arities(sheet):
@@ -76,7 +84,9 @@ def _drop_remarks(sheet: Sheet) -> None:
     for place, first, number in (("above", 0, start), ("below", end, sheet.rows - end)):
         if number:
             text = next(filter(None, sheet.row(first)))
-            sheet.notes.append(f"Skipped {number} of the rows {place} the table, from {text!r}.")
+            sheet.notes.append(
+                f"Skipped {number} of the rows {place} the table, from {text!r}. {_KEEP}"
+            )
     if end - start < sheet.rows:
         sheet.keep(slice(start, end))
         used = [any(np.array(c.labels, object)[c.counts() > 0]) for c in sheet.columns]
@@ -99,9 +109,23 @@ def _is_remark(sheet: Sheet, row: int, most_cells: int) -> bool:
 
 def _is_footnote(sheet: Sheet, row: int) -> bool:
     text = sheet.columns[0][row]
+    if fold(text).strip(":") in _TOTALS and sheet.columns[0].where(text).sum() == 1:
+        return True
     if len(sheet.columns) < 3 or not _is_remark(sheet, row, 0):
         return False
     return text.startswith(("#", "*")) or ": " in text or text.count(" ") >= 3
+
+
+def _is_units(sheet: Sheet) -> bool:
+    """Whether the first row has words above all columns of numbers, and is like no other row."""
+    first = sheet.row(0) if sheet.rows > _LEAST_UNDER_UNITS else []
+    filled = [(cell, sheet.columns[p]) for p, cell in enumerate(first) if cell not in _BLANKS]
+    if not filled or not np.isnan(parse_numbers(first)).all():
+        return False
+    if any(cells.where(cell).sum() > 1 for cell, cells in filled):
+        return False
+    below = slice(1, _VOTING_ROWS)
+    return any(_vote(cell, cells.take(below), sheet.decimal) == _SURE for cell, cells in filled)
 
 
 def _has_header(sheet: Sheet) -> bool:
@@ -113,9 +137,8 @@ def _has_header(sheet: Sheet) -> bool:
         return True  # As pandas names columns.
     voters = sheet.columns[:: len(first) // _VOTERS + 1]
     rows = np.flatnonzero(~_like_first_row(voters))[:_VOTING_ROWS]
-    if 10 * len(rows) < 9 * min(sheet.rows - 1, _VOTING_ROWS):  # Too many for repeated headers.
-        rows = np.arange(1, min(sheet.rows, _VOTING_ROWS))
-    elif len(set(first)) < len(first):
+    # Copies of the first row are repeated headers only if they are few and could be names.
+    if 10 * len(rows) < 9 * min(sheet.rows - 1, _VOTING_ROWS) or len(set(first)) < len(first):
         rows = np.arange(1, min(sheet.rows, _VOTING_ROWS))
     return sum(_vote(cells[0], cells.take(rows), sheet.decimal) for cells in voters) >= 0
 

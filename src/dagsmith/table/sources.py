@@ -21,7 +21,7 @@ from dagsmith.table.layout import drop_empty_unnamed, name_columns
 from dagsmith.table.options import ReadOptions
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1250"]
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 _ENCODINGS += ["gb18030", "cp932", "cp949", "big5"]
 
 
@@ -96,8 +96,8 @@ def _as_utf8(contents: bytes, where: str, encoding: str | None) -> tuple[bytes, 
 
 
 def _is_utf8(contents: bytes) -> bool:
-    try:
-        return b"\0" not in contents and (contents.isascii() or bool(contents.decode()))
+    try:  # ASCII in UTF-16 is valid UTF-8 too, but every other byte is zero.
+        return b"\0" not in contents[:4] and (contents.isascii() or bool(contents.decode()))
     except UnicodeDecodeError:
         return False
 
