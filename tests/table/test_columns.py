@@ -31,6 +31,8 @@ def sizes(table):
     ("values", "states"),
     [
         (["No", "no", " NO ", "no", "yes"], ["no", "yes"]),
+        (["yes", "yes", "yes.", "ｙｅｓ"], ["yes"]),
+        (["1", "1e+00", "2.0"], ["1", "2"]),
         (["y", "Y", "y", "n"], ["n", "y"]),
         (["aa", "Aa", "AA"], ["AA", "Aa", "aa"]),
         (["AaBb", "aabb", "AABB"], ["AABB", "AaBb", "aabb"]),
@@ -193,8 +195,9 @@ def test_pandas_needs_no_pyarrow():
     code = """
 import sys; sys.modules["pyarrow"] = None
 import pandas as pd, dagsmith as ds
-frame = pd.DataFrame({0: ["a", None, "b"], "n": pd.array([1, None, 2], "Int64"), "o": [1, "x", [2]],
-    "c": pd.Categorical(list("qpq"), ["q", "p"]), "t": pd.to_datetime(["2024-01-01"] * 3, utc=True)})
+frame = pd.DataFrame({0: ["a", None, "b"], "n": pd.array([1, None, 2], "Int64"),
+    "o": [1, "x", [2]], "c": pd.Categorical(list("qpq"), ["q", "p"]),
+    "t": pd.to_datetime(["2024-01-01"] * 3, utc=True)})
 print(list(ds.read_table(frame).states.values())[:4])"""
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert printed.strip() == "[['a', 'b'], ['1', '2'], ['1', '[2]', 'x'], ['q', 'p']]"

@@ -112,6 +112,10 @@ def test_a_file_with_no_header_keeps_its_first_row(read, body):
     assert "header=" in table.notes[0]
 
 
+def test_a_name_may_also_be_a_state(read):
+    assert read("A,B,C\n" + "A,B,A\nB,A,B\n" * 100).names == ["A", "B", "C"]
+
+
 def test_numbered_columns_are_a_header(read):
     assert read("0,1,2\n" + "0,1,1\n1,0,0\n" * 3).names == ["0", "1", "2"]
     assert read("2019,2020\n" + "0,1\n1,0\n" * 3).names == ["2019", "2020"]

@@ -11,8 +11,9 @@ _MOST_STATES_SHOWN = 12
 def describe(data: Data, reading: Reading, as_json: AsJson = False) -> None:
     """Show how a table is read: each column's role, states or cuts, and missing cells."""
     from dagsmith.table.gaps import settle_gaps
+    from dagsmith.table.read import read_table
 
-    read = reading.read(data)
+    read = read_table(data, **reading.keywords())
     table = settle_gaps(read, reading.missing or "em")
     columns = table.describe()
     gaps = {column["name"]: column["missing"] for column in read.describe()}

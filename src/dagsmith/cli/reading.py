@@ -76,7 +76,9 @@ class Reading:
 
     def keywords(self) -> dict[str, Any]:
         """The keywords for `read_table` that were given."""
-        given = dict(vars(self), columns=self.column, declared=self.declared or None)
+        given: dict[str, Any] = dict(
+            vars(self), columns=self.column, declared=self.declared or None
+        )
         if self.column_na:
             given["na"] = {None: self.na} if self.na else {}
             for column, value in self.column_na:
@@ -92,6 +94,9 @@ class Reading:
         return {name: value for name, value in given.items() if value is not None}
 
     def read(self, data: str, **more: Any) -> "Table":
+        from dagsmith.table.gaps import settle_gaps
         from dagsmith.table.read import read_table
 
-        return read_table(data, **self.keywords(), **more)
+        table = read_table(data, **self.keywords(), **more)
+        # Settled here, so that every command's notes say what was dropped.
+        return table if self.missing in (None, "em") else settle_gaps(table, str(self.missing))

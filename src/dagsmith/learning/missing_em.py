@@ -35,7 +35,6 @@ _MOSTLY_DRAWN = 0.4  # An arc whose ends are both seen in a smaller share of row
 _ROUNDS = {0.0: 2, 0.02: 4, 0.06: 7, 0.2: 10}  # By the share of gaps in the emptiest column.
 _REFITS, _SWEEPS = 3, 2  # In each round, and for each refit.
 _EFFORT = 0.15
-_SHAKE = HillClimbing()
 _MOST_WORK = 6e9  # Estimated nanoseconds. Past this the rounds only climb from the last graph.
 _SHARE_OF_TIME = 0.5  # Of a time limit, for the rounds.
 
@@ -143,7 +142,7 @@ class _Imputer:
                 if thorough and self.rounds % 3 == 1 and self.rounds + 2 < rounds:
                     # Draws favour the graph that made them, which can lock in its faults. So
                     # now and then they come from a denser graph that is found afresh.
-                    graph = self._search(AIC(), self.constraints.required, _SHAKE, workers)
+                    graph = self._search(AIC(), self.constraints.required, HillClimbing(), workers)
                 else:
                     method = OrderSearch(_EFFORT) if thorough and self.rounds else HillClimbing()
                     graph = self.graph = self._search(BIC(), self.graph, method, workers)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -123,10 +124,11 @@ def _merge_by_information(
         for name, column in sorted(numbers.items())
     }
     # The joint counts of a merging column's bins with each partner's states, counted once.
-    partners = {**codes, **dict(enumerate(others))}
+    partners: dict[Any, np.ndarray] = dict(enumerate(others))
+    partners.update(codes)
     joint = {
         name: {
-            key: _cross(codes[name], len(cuts[name]) + 1, partner, cuts.get(key), weights)  # type: ignore[arg-type]
+            key: _cross(codes[name], len(cuts[name]) + 1, partner, cuts.get(key), weights)
             for key, partner in partners.items()
             if key != name
         }
@@ -144,7 +146,7 @@ def _merge_by_information(
             for key, counts in joint[name].items():
                 joint[name][key] = np.add.reduceat(counts, kept)
                 if key in joint:
-                    joint[key][name] = joint[name][key].T  # type: ignore[index]
+                    joint[key][name] = joint[name][key].T
 
 
 def _cross(

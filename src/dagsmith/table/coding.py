@@ -145,4 +145,8 @@ def tidy(label: str) -> str:
 
 
 def fold(label: str) -> str:
-    return " ".join(label.casefold().split())
+    """The same for words that differ in case, width, spacing or a closing full stop."""
+    if not label.isascii():
+        label = unicodedata.normalize("NFKC", label)
+    word = " ".join(label.casefold().split())
+    return word.removesuffix(".") if word[-3:-1].isalpha() else word

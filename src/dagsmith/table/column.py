@@ -113,7 +113,7 @@ def _present(
         return values
     notation, numbers = find_notation(labels, decimal)
     if (marked := np.isin(numbers, _numbers_among(na))).any():  # -9 also marks -9.0.
-        for place in np.flatnonzero(marked):
+        for place in np.flatnonzero(marked).tolist():
             column.missing[labels[place]] = int(values.counts[place])
         labels = [label for label, gone in zip(labels, marked, strict=True) if not gone]
     numbers, kept = numbers[~marked], values.places[~marked]
@@ -189,7 +189,8 @@ def _as_bins(
         )
         if np.isnan(cuts).any() or (np.diff(cuts) <= 0).any():
             raise DagsmithError(
-                f"The cuts of {name!r} must be rising {values.kind}, not {', '.join(rule.written_cuts)}."
+                f"The cuts of {name!r} must be rising {values.kind}, "
+                f"not {', '.join(rule.written_cuts)}."
             )
         column.binning = replace(rule, cuts=tuple(cuts.tolist()))
 

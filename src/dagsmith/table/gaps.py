@@ -14,7 +14,7 @@ TREATMENTS = ("em", "state", "drop")
 _SKIPPED = 0.95  # A state explains gaps if this share of its rows have one.
 _LEAST_EXPLAINED = 0.25  # Of the column's gaps.
 _EVIDENCE = 12.0  # Natural-log odds against chance, with room for thousands of pairs of columns.
-_SCREENED_ROWS = 1000
+_BLOCK_CELLS = 2**22
 
 
 def check_treatment(missing: str) -> None:
@@ -84,42 +84,49 @@ def _as_state(table: Table, columns: Iterable[int], note: str) -> Table:
 
 def _explanations(table: Table) -> dict[int, int]:
     """For each column whose gaps fill some states of another column, that other column."""
-    sizes = table.sample(gaps=True).n_states + 1  # A last slot takes the missing cells.
-    starts = np.cumsum(sizes) - sizes
-    owner = np.repeat(np.arange(len(sizes)), sizes)
+    sample = table.sample(gaps=True)
     weights = table.weights if table.unit == 1 else None  # Counts, but not survey weights.
-
-    def tally(rows: np.ndarray | slice, columns: Iterable[int]) -> np.ndarray:
-        counts = np.zeros(sizes.sum())
-        for column in columns:
-            slots = np.minimum(table.codes[column, rows], np.uint16(sizes[column] - 1))
-            seen = np.bincount(slots, None if weights is None else weights[rows], sizes[column])
-            counts[starts[column] : starts[column] + sizes[column] - 1] = seen[:-1]
-        return counts
-
-    totals = tally(slice(None), range(len(sizes)))
     size = table.rows if weights is None else weights.sum()
+    tallies = [
+        np.bincount(np.minimum(codes, np.uint16(states)), weights, states + 1)
+        for codes, states in zip(sample.codes, sample.n_states.tolist(), strict=True)
+    ]
+    n_gaps = np.array([tallies[column][-1] for column in table.gappy])
+    # Only a state with no more rows than some column has gaps can be filled by them.
+    most = n_gaps.max() / _SKIPPED
+    rare = [np.flatnonzero((tally[:-1] > 1) & (tally[:-1] <= most)) for tally in tallies]
+    owners = np.repeat(np.arange(len(rare)), list(map(len, rare)))
+    totals = np.concatenate([tally[states] for tally, states in zip(tallies, rare, strict=True)])
+    if not len(owners):
+        return {}
+    overlaps = _gaps_by_state(table, owners, np.concatenate(rare).astype(np.uint16), weights)
     causes = {}
-    for column in table.gappy.tolist():
-        gap = table.codes[column] == MISSING
-        n_gaps = gap.sum() if weights is None else weights[gap].sum()
-        # A few answered rows rule out most states, so that few columns need a full count.
-        answered = np.flatnonzero(~gap)
-        answered = answered[:: len(answered) // _SCREENED_ROWS + 1]
-        slots = np.minimum(table.codes[:, answered], sizes[:, None] - 1) + starts[:, None]
-        possible = np.bincount(slots.ravel(), minlength=len(totals)) <= (1 - _SKIPPED) * totals
-        possible &= (totals > 0) & (totals * _SKIPPED <= n_gaps)
-        gaps = tally(np.flatnonzero(gap), np.unique(owner[possible]))
-        skipping = possible & (gaps >= _SKIPPED * totals)
-        explained = np.bincount(owner, gaps * skipping)
-        within = np.bincount(owner, totals * skipping)
+    for column, gaps, overlap in zip(table.gappy.tolist(), n_gaps, overlaps, strict=True):
+        skipping = overlap >= _SKIPPED * totals
+        explained = np.bincount(owners, overlap * skipping)
         cause = int(explained.argmax())
-        inside, outside = explained[cause], n_gaps - explained[cause]
-        if inside >= _LEAST_EXPLAINED * n_gaps and outside <= (size - within[cause]) / 2:
-            apart = _fit(inside, within[cause]) + _fit(outside, size - within[cause])
-            if apart - _fit(n_gaps, size) > _EVIDENCE:
+        inside, rows = explained[cause], totals[skipping & (owners == cause)].sum()
+        if inside >= _LEAST_EXPLAINED * gaps and gaps - inside <= (size - rows) / 2:
+            apart = _fit(inside, rows) + _fit(gaps - inside, size - rows)
+            if apart - _fit(gaps, size) > _EVIDENCE:
                 causes[column] = cause
     return causes
+
+
+def _gaps_by_state(
+    table: Table, owners: np.ndarray, states: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray:
+    """(gappy columns, states): the rows with both. The sums are whole, so exact in any order."""
+    overlaps = np.zeros((len(table.gappy), len(states)))
+    kind = np.float32 if weights is None else np.float64
+    step = max(1, _BLOCK_CELLS // (len(states) + len(table.gappy)))
+    for first in range(0, table.rows, step):
+        codes = table.codes[:, first : first + step]
+        gaps = (codes[table.gappy] == MISSING).astype(kind)
+        if weights is not None:
+            gaps *= weights[first : first + step]
+        overlaps += gaps @ (codes[owners] == states[:, None]).astype(kind).T
+    return overlaps
 
 
 def _fit(gaps: float, rows: float) -> float:

@@ -10,7 +10,8 @@ _LEAST_ROWS = 10  # In fewer rows, distinct values are no surprise.
 _INDEX = re.compile(r"unnamed: ?\d+|\.\.\.\d+|index|level_0|__index_level_\d+__|row\.?names?")
 _IDENTIFIER = re.compile(
     r"(?i:(.*[^a-z])?(u?uid|id|identifier)|id[^a-z].*|#|no\.?|nr\.?|seqn|row|case|obs|subject"
-    r"|(row|case|record|serial|patient|subject|respondent|participant)[ _.]?(no|nr|num|number|id)\.?)"
+    r"|(row|case|record|serial|patient|subject|respondent|participant)"
+    r"[ _.]?(no|nr|num|number|id)\.?)"
     r"|.*[a-z](ID|Id)"
 )
 

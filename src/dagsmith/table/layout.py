@@ -38,7 +38,7 @@ def name_columns(
     header = options.header
     if header is None:
         named = any(cell in known for cell in sheet.row(0))
-        header = named or not (may_have_arities and _has_arities(sheet)) and _has_header(sheet)
+        header = named or (not (may_have_arities and _has_arities(sheet)) and _has_header(sheet))
         if not header:
             sheet.notes.append(
                 "The first row looks like data, so the columns are named V1, V2 and so on. "
@@ -110,7 +110,8 @@ def _is_remark(sheet: Sheet, row: int, most_cells: int) -> bool:
 def _is_footnote(sheet: Sheet, row: int) -> bool:
     text = sheet.columns[0][row]
     if fold(text).strip(":") in _TOTALS and sheet.columns[0].where(text).sum() == 1:
-        return True
+        figures = [cell for cell in sheet.row(row)[1:] if cell]
+        return not np.isnan(find_notation(figures, sheet.decimal)[1]).any()
     if len(sheet.columns) < 3 or not _is_remark(sheet, row, 0):
         return False
     return text.startswith(("#", "*")) or ": " in text or text.count(" ") >= 3
@@ -162,7 +163,9 @@ def _vote(first: str, below: Cells, decimal: str) -> float:
         return -1 if could_be_dates([first]) else _SURE
     if fold(first) in map(fold, labels):
         return -0.5
-    return 1 if 2 * len(labels) <= len(below.index) else 0
+    # The more its few words repeat, the less likely a word that it never repeats.
+    repeats = len(below.index) / max(len(labels), 1)
+    return 0 if repeats < 2 else 1 if repeats < 50 else _SURE - 0.5
 
 
 def _like_first_row(columns: list[Cells]) -> np.ndarray:

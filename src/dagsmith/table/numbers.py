@@ -13,6 +13,7 @@ _SIGNS = "$€£¥₹% \u00a0\u202f"
 _SPACERS = " '’\u00a0\u202f"
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-\n]")
 _PADDED = re.compile(r"^[-+]?0[0-9]", re.MULTILINE)
+_EXPONENT = re.compile(r"[eE][-+]")
 _FIRST_CHARACTERS = frozenset("0123456789+-−.,($€£¥₹")
 
 
@@ -90,7 +91,7 @@ def plain_spelling(label: str, notation: str = POINT) -> str:
     if not pattern.fullmatch(label) or _PADDED.match(label) or label.isdigit():
         return label
     text = label.translate(to_plain)
-    if "." not in text:
+    if "." not in text and not _EXPONENT.search(text):  # '2e1' could be a code.
         return text
     return write_number(float(text))
 

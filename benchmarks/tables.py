@@ -1,0 +1,78 @@
+"""Reading tables, and learning through missing cells. `small` is a smoke test."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import SHARED, isolated, judge, print_header, print_row, sample_path, timed
+
+
+def main(size: str = "full") -> None:
+    small = size == "small"
+    with tempfile.TemporaryDirectory() as folder:
+        _reading(Path(folder), copies=2 if small else 200)
+    _missing_cells(seeds=1 if small else 5)
+    _real_tables(2 if small else None)
+
+
+def _reading(folder: Path, copies: int) -> None:
+    header, body = sample_path("alarm").read_bytes().split(b"\n", 1)
+    long = folder / "long.csv"
+    long.write_bytes(header + b"\n" + body * copies)
+    print_header("File", "Seconds", "polars", "Ratio", "Peak MB", "polars", "Ratio")
+    files = {f"alarm, {5000 * copies:,} rows (targets 2.5 and 1.5)": long}
+    for name, path in (files | {"munin, 5,000 rows": sample_path("munin")}).items():
+        ours, peak = isolated(_read, path, True)
+        theirs, their_peak = isolated(_read, path, False)
+        times = f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.2f}"
+        print_row(name, *times, f"{peak:.0f}", f"{their_peak:.0f}", f"{peak / their_peak:.2f}")
+
+
+def _read(path: Path, ours: bool) -> float:
+    if ours:
+        from dagsmith import read_table as read
+    else:
+        import polars as pl
+
+        read = partial(pl.read_csv, infer_schema=False)
+    return timed(lambda: read(path) is None, runs=3)[0]
+
+
+def _missing_cells(seeds: int) -> None:
+    import numpy as np
+    import polars as pl
+
+    import dagsmith as ds
+
+    path = sample_path("alarm")
+    frame = pl.read_csv(path, infer_schema=False)
+    print_header("Alarm, cells missing", "SHD for each seed", "Target", "Median seconds")
+    for share, target in ((0.1, "10, in 3 s"), (0.3, "15")):
+        distances, seconds = [], []
+        for seed in range(seeds):
+            # The sample's own seed would tie the gaps to the values.
+            rng = np.random.default_rng(100 + seed)
+            gappy = frame.select(
+                pl.when(pl.Series(rng.random(len(frame)) >= share)).then(name).alias(name)
+                for name in frame.columns
+            )
+            ds.learn(gappy.head(100))  # Loads the kernels.
+            took, result = timed(partial(ds.learn, gappy), runs=1)
+            distances.append(judge("alarm", path, result.arcs)[1])
+            seconds.append(took)
+        listed = ", ".join(map(str, distances))
+        print_row(f"{share:.0%}", listed, target, f"{statistics.median(seconds):.2f}")
+
+
+def _real_tables(most: int | None) -> None:
+    paths = sorted((SHARED / "tables").iterdir())
+    print_header("dagsmith learn, whole process", "Seconds (target 5)")
+    for path in [p for p in paths if p.suffix != ".md" and "truth" not in p.name][:most]:
+        start = time.perf_counter()
+        call = [sys.executable, "-m", "dagsmith", "learn", str(path)]
+        subprocess.run(call, check=True, capture_output=True)
+        print_row(path.name, f"{time.perf_counter() - start:.2f}")
