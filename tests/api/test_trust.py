@@ -237,4 +237,5 @@ def test_the_commands(command, tmp_path):
     ended = command("validate", ASIA, "--method", "hc", "--target", "lung", "--output", scores)
     expected = ds.cross_validate(ASIA, target="lung", method="hc")
     assert json.loads(scores.read_text()) == expected.to_dict() and "majority" in ended.out
+    assert "as many groups" in command("validate", ASIA, "--groups", "smoke").err
     assert command("validate", ASIA, "--output", arcs).status == 2

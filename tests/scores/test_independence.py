@@ -31,9 +31,9 @@ def by_scipy(sample, x, y, given, test):
     return statistic, freedom, stats.chi2.sf(statistic, freedom) if freedom else 1.0
 
 
-@pytest.mark.parametrize("freedom", [1, 2, 3, 8, 25, 400, 10_001, 10**6])
+@pytest.mark.parametrize("freedom", [1, 2, 3, 8, 25, 99, 100, 101, 400, 10_001, 10**6])
 def test_the_tail_is_scipys(freedom):
-    for p in [1 - 1e-9, 0.9, 0.5, 0.3, 0.05, 0.01, 1e-4, 1e-30, 1e-250]:
+    for p in [1 - 1e-9, 0.9, 0.5, 0.3, 0.05, 0.01, 1e-4, 1e-30, 1e-250, 1e-300]:
         statistic = stats.chi2.isf(p, freedom)
         assert log_tail(statistic, freedom) == pytest.approx(math.log(p), rel=1e-7, abs=1e-8)
 
@@ -87,7 +87,7 @@ def test_the_weakest_of_many_questions_is_kept_across_slices():
 @pytest.mark.parametrize(("rows", "made"), [(39, False), (40, True)])
 def test_a_conditional_test_needs_five_rows_for_each_cell(rows, made):
     codes = np.array([np.arange(rows) >> bit & 1 for bit in range(3)], np.uint16)
-    tester, everyone = make_tester(Sample(codes, np.array([2, 2, 9]))), np.ones((3, 3), bool)
+    tester, everyone = make_tester(Sample(codes, np.array([2, 2, 2]))), np.ones((3, 3), bool)
     log_p = tester.weakest(pack_families([0, 2], [[2], []]), everyone).log_p
     assert np.isfinite(log_p[0, 1]) == made == tester.describe(0, 1, [2])[3]
     assert np.isfinite(log_p[2, 0])

@@ -25,6 +25,7 @@ from dagsmith.search.constraint.mmpc import mmpc
 from dagsmith.search.constraint.settings import TestOptions, as_sets
 from dagsmith.search.constraint.skeleton import pc_skeleton
 from dagsmith.search.problem import Problem
+from dagsmith.table.coding import MISSING
 from dagsmith.table.gaps import settle_gaps
 from dagsmith.table.read import read_table
 from dagsmith.table.table import Table
@@ -122,7 +123,7 @@ def independence_test(
         n_states=whole.n_states[places],
         intervened=table.intervened_among(names),
     )
-    rows, notes = np.flatnonzero((sample.codes.T < sample.n_states).all(axis=1)), list(table.notes)
+    rows, notes = np.flatnonzero(sample.codes.max(axis=0) != MISSING), list(table.notes)
     if not len(rows):
         raise DagsmithError(f"No row has all of {', '.join(names)}.")
     if len(rows) < table.rows:

@@ -41,10 +41,11 @@ class Validation:
             f"or {self.log_likelihood_per_row:.4f} for each row"
         ]
         if self.target is not None:
+            auc = "no fold has two classes" if self.auc is None else f"{self.auc:.4f}"
             lines += [
                 f"Predicting {self.target}:",
                 f"  log-loss  {self.log_loss:.4f}",
-                f"  AUC       {'no fold has two classes' if self.auc is None else f'{self.auc:.4f}'}",
+                f"  AUC       {auc}",
                 f"  accuracy  {self.accuracy:.4f} (the majority's: {self.majority_accuracy:.4f})",
             ]
         return "\n".join(lines)

@@ -13,6 +13,10 @@ from dagsmith.cli.reading import Data, Reading
 from dagsmith.errors import DagsmithError, check_number
 from dagsmith.runtime.files import extension, replace_file
 
+Groups = Annotated[
+    str | None, Option(metavar="COLUMN", help="Keep together the rows that share its value.")
+]
+
 
 def bootstrap(
     data: Data,
@@ -26,6 +30,7 @@ def bootstrap(
     output: Annotated[
         list[str] | None, Option(metavar="FILE", help="Save the averaged network. Repeatable.")
     ] = None,
+    groups: Groups = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
@@ -33,12 +38,13 @@ def bootstrap(
     from dagsmith.api import bootstrap as api
     from dagsmith.api.saving import check_output
 
-    arguments = searching.arguments() | reading.learning() | {"score": scoring.definition()}
+    arguments = searching.arguments() | reading.learning()
+    arguments["score"] = scoring.definition()
     if threshold is not None:
         check_number("--threshold", threshold, 0, 1)
     for path in output or []:
         check_output(path, inputs=[data, searching.knowledge])
-    table, status = reading.read(data), 0
+    table, status = reading.read(data, groups=groups), 0
     try:
         with connect(scheduler) as executor:
             result = api.bootstrap(table, replicates, executor=executor, **arguments)
@@ -65,6 +71,7 @@ def validate(
     folds: Annotated[int, Option(metavar="N", help="How many parts to hold out in turn.")] = 10,
     target: Annotated[str | None, Option(metavar="NAME", help="A column to predict.")] = None,
     output: Annotated[str | None, Option(metavar="FILE", help="Save the result as .json.")] = None,
+    groups: Groups = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
@@ -72,12 +79,13 @@ def validate(
     from dagsmith.api.saving import check_output
     from dagsmith.api.validation import cross_validate
 
-    arguments = searching.arguments() | reading.learning() | {"score": scoring.definition()}
+    arguments = searching.arguments() | reading.learning()
+    arguments["score"] = scoring.definition()
     if output is not None:
         if extension(output) != ".json":
             raise DagsmithError(f"validate writes JSON, so '{output}' must end in .json.")
         check_output(output, inputs=[data, searching.knowledge])
-    table = reading.read(data)
+    table = reading.read(data, groups=groups)
     with connect(scheduler) as executor:
         result = cross_validate(table, folds, target, executor=executor, **arguments)
     print_notes(result.notes)

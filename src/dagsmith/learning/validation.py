@@ -75,7 +75,7 @@ class Folding:
             held = study.random().multinomial(table.weights, [1 / self.n_folds] * self.n_folds)
             parts = [study.counted(table.weights - held[:, fold]), study.counted(held[:, fold])]
         else:
-            is_held = np.equal(self.folds, fold)
+            is_held = self.folds == fold
             parts = [table.take(np.flatnonzero(side)) for side in (~is_held, is_held)]
         training = settle_gaps(parts[0].recoded(), study.missing)
         same = training.codings == table.codings

@@ -2,10 +2,11 @@
 
 import math
 
-from dagsmith.runtime.jit import subkernel
+from dagsmith.runtime.jit import inlined, subkernel
 from dagsmith.scores.special import log_gamma
 
 _PRECISION = 1e-13
+_MOST_SUMMED = 100  # Degrees of freedom. Up to here a finite sum is several times quicker.
 
 
 @subkernel
@@ -18,6 +19,8 @@ def log_tail(statistic: float, freedom: int) -> float:
     if statistic <= 0 or freedom == 0:
         return 0.0
     a, x = freedom / 2, statistic / 2
+    if freedom <= _MOST_SUMMED and x < 600:
+        return _summed(freedom, x)
     log_front = a * math.log(x) - x - log_gamma(a)
     if x < a + 4:  # A little past the mean, where the fraction is still slow to settle.
         term = total = 1 / a
@@ -37,3 +40,17 @@ def log_tail(statistic: float, freedom: int) -> float:
         change = upper * lower
         fraction *= change
     return log_front - math.log(fraction)
+
+
+@inlined
+def _summed(freedom: int, x: float) -> float:
+    """Abramowitz and Stegun 26.4.4 and 26.4.5, for an x whose exponential does not overflow."""
+    odd, total = freedom % 2, 0.0
+    for step in range(freedom // 2, 0, -1):
+        total = 1 + total * (x / (step + odd / 2))
+    if not odd:
+        return min(0.0, math.log(total) - x)
+    root = math.sqrt(x)
+    return min(
+        0.0, math.log(math.erfc(root) + 2 / math.sqrt(math.pi) * root * total * math.exp(-x))
+    )

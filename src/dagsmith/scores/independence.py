@@ -61,10 +61,11 @@ class _Request(NamedTuple):
     enough: float
     pearson: bool
     mostly_set: int  # The variable that interventions set in most rows, or -1.
-    forced: bool  # Whether to make even the tests that have too few rows.
+    forced: bool  # Whether to make even the tests that say nothing.
+    rows: np.ndarray  # float64 (n,): the observations that each target's tests may count on
     log_p: np.ndarray  # float64 (target, other), out
     question: np.ndarray  # int32 (target, other), out
-    last: np.ndarray  # float64 (3,), out if `forced`: statistic, freedom, and 1 if enough rows
+    last: np.ndarray  # float64 (2,), out if `forced`: the statistic and its degrees of freedom
 
 
 def check_test(test: str) -> None:
@@ -75,10 +76,9 @@ def check_test(test: str) -> None:
 class Tester:
     """Makes batches of G² or Pearson tests on a scorer's index and threads.
 
-    A conditional test is made only if it has ROWS_PER_CELL rows for each cell of its two-way
-    tables, of which there is one for each combination of the given states that occurs. Rows in
-    which the target was set by intervention are left out; if that is most of them, the two
-    variables change places.
+    A conditional test is made only if it has ROWS_PER_CELL rows for each combination of its
+    variables' states (Tsamardinos, Brown and Aliferis 2006). Rows in which the target was set by
+    intervention are left out; if that is most of them, the two variables change places.
     """
 
     __test__ = False  # Despite its name, nothing for pytest to collect.
@@ -88,16 +88,18 @@ class Tester:
         sample, n = scorer.sample, scorer.n_variables
         require_memory(40.0 * n * n, f"Testing {n:,} variables in pairs", "Use fewer columns.")
         self.n_variables = n
-        # Past this, even variables with two states have too few rows for all their combinations.
+        # Past this, even variables with two states have too few rows.
         self.most_given = int(math.log2(max(2, sample.size / (4 * ROWS_PER_CELL))))
         self.tests = 0
         self._scorer, self._pearson = scorer, test == "pearson"
         self._scratch = threading.local()
-        self._mostly_set = -1
+        self._mostly_set, self._rows = -1, np.full(n, float(sample.size))
         if sample.intervened is not None:
             weights = np.bincount(sample.intervened + 1, sample.weights, minlength=n + 1)[1:]
             if 2 * weights.max() > sample.total_weight:
                 self._mostly_set = int(weights.argmax())
+                weights[self._mostly_set] = 0
+            self._rows -= weights * sample.unit
 
     def weakest(self, questions: Families, wanted: np.ndarray, enough: float = 0.0) -> Evidence:
         """See IndependenceSource. One question costs little more than one of its tests."""
@@ -116,7 +118,9 @@ class Tester:
         wanted[target, other] = True
         request = self._request(pack_families([target], [given]), wanted, 0.0, forced=True)
         self._run(request, 0, 1)
-        statistic, freedom, enough_rows = request.last.tolist()
+        statistic, freedom = request.last.tolist()
+        needed = _rows_needed(self._scorer.index, target, np.array(given, int))
+        enough_rows = needed * self._scorer.sample.n_states[other] <= self._rows[target]
         return statistic, int(freedom), float(request.log_p[target, other]), bool(enough_rows)
 
     def _request(
@@ -129,9 +133,10 @@ class Tester:
             self._pearson,
             self._mostly_set,
             forced,
+            np.full(self.n_variables, np.inf) if forced else self._rows,
             np.full(wanted.shape, np.nan),
             np.empty(wanted.shape, np.int32),
-            np.zeros(3),
+            np.zeros(2),
         )
 
     def _spans(self, targets: np.ndarray) -> list[tuple[int, int]]:
@@ -174,10 +179,11 @@ def _test(
         target, given = request.targets[question], request.given[question]
         given = given[: count_parents(given)]
         wanted, log_ps = request.wanted[target], request.log_p[target]
-        n_others = 0
+        n_others, needed = 0, _rows_needed(index, target, given)
         for other in range(n_variables):
             is_open = wanted[other] and not log_ps[other] > request.enough
-            if is_open and other != target and not has_parent(given, other):
+            usable = needed * index.layout[other, STATES] <= request.rows[target]
+            if is_open and usable and other != target and not has_parent(given, other):
                 others[n_others] = other
                 n_others += 1
         others[n_variables] = target
@@ -191,11 +197,7 @@ def _test(
             rows = describe_strata(cells, work, strata) * formula.unit
             counts = own_counts(cells, work)
             own_ticks = likelihood_ticks(formula, work.table, counts)
-            needed = ROWS_PER_CELL * cells.n_configurations * index.layout[child, STATES]
             for variable in further:
-                usable = len(given) == 0 or 0 < needed * index.layout[variable, STATES] <= rows
-                if not (usable or request.forced):
-                    continue
                 counts = cross(index, cells, variable, counts.page, work)
                 if counts.dense:
                     freedom, ticks = dense_freedom(work.table, counts, strata), 0
@@ -219,8 +221,16 @@ def _test(
                     log_ps[other], request.question[target, other] = log_p, question
                 if request.forced:
                     request.last[0], request.last[1] = statistic, freedom
-                    request.last[2] = usable
     return stop, n_tests
+
+
+@inlined
+def _rows_needed(index: Index, target: int, given: np.ndarray) -> float:
+    """For each state of the other variable. A test with nothing given is always made."""
+    needed = float(ROWS_PER_CELL * index.layout[target, STATES]) if len(given) else 0.0
+    for variable in given:
+        needed *= index.layout[variable, STATES]
+    return needed
 
 
 @inlined

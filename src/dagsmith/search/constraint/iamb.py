@@ -43,12 +43,13 @@ def _grow(tester: IndependenceSource, log_alpha: float) -> list[list[int]]:
 def _shrink(tester: IndependenceSource, log_alpha: float, blankets: list[list[int]]) -> None:
     """Remove, in the order they came, the members that are independent given the rest."""
     grown = [list(blanket) for blanket in blankets]
-    for turn in range(max(map(len, grown))):
+    sizes = list(map(len, grown))
+    for turn in range(max(sizes)):
         # The last member passed this very test on entering, unless another has left since.
         pairs = [
-            (target, members[turn])
-            for target, members in enumerate(grown)
-            if turn < len(members) - (len(blankets[target]) == len(members))
+            (target, grown[target][turn])
+            for target, size in enumerate(sizes)
+            if turn < size - 1 or (turn < size and len(blankets[target]) < size)
         ]
         wanted = np.zeros((len(grown), len(grown)), bool)
         for pair in pairs:

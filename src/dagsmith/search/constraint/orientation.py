@@ -19,7 +19,8 @@ class Orientation(PartialGraph):
     def __init__(
         self, skeleton: Skeleton, colliders: list[tuple[int, int, int]], constraints: Constraints
     ) -> None:
-        super().__init__(len(skeleton.adjacent), np.argwhere(skeleton.adjacent).tolist())
+        edges = [(a, b) for a, b in np.argwhere(skeleton.adjacent).tolist()]
+        super().__init__(len(skeleton.adjacent), edges)
         self.overruled: list[tuple[int, int, int]] = []  # Colliders that could not be kept.
         self.dropped: list[Edge] = []  # Arcs that the constraints leave no room for.
         self._log_p, self._constraints = skeleton.log_p, constraints

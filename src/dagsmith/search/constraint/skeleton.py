@@ -62,11 +62,11 @@ def find_colliders(
     highest = np.full((n, n), math.log(alpha))
     separators: dict[tuple[int, int], list[int]] = {}
     for size in range(min(largest_size(tester, max_given), max(map(len, neighbours))) + 1):
-        questions = _neighbour_sets(skeleton, unshielded.any(axis=1), size)
+        questions = _neighbour_sets(skeleton, unshielded.sum(axis=1) > 0, size)
         log_p, question = tester.weakest(questions, unshielded)
         better = log_p > highest
         highest[better] = log_p[better]
-        pairs = map(tuple, np.argwhere(better).tolist())
+        pairs = [(a, b) for a, b in np.argwhere(better).tolist()]
         separators.update(zip(pairs, questions.parents[question[better]].tolist(), strict=True))
     ranked = [
         (-highest[a, b], a, middle, b)
