@@ -137,6 +137,11 @@ def test_two_copies_of_a_column_do_not_hide_each_other():
     assert mmpc(Tester(problem_for(sample).scorer), 0.01) == [{1, 2, 3}, {0}, {0}, {0}]
 
 
+def test_a_weak_arc_does_not_overrule_a_clear_collider():
+    result = ds.learn(ASIA, "pc", alpha=0.01)
+    assert {("tub", "either"), ("lung", "either")} <= set(result.arcs) - set(result.undecided)
+
+
 def test_the_public_calls_name_their_answers():
     for method in ("mmpc", "pc"):
         assert ds.skeleton(ASIA, method)["either"] == {"tub", "lung", "xray", "dysp"}

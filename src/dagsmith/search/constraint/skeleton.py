@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagsmith.scores.families import Families
+from dagsmith.scores.families import Families, pack_families
 from dagsmith.scores.independence import IndependenceSource
 from dagsmith.search.constraint.settings import as_sets, largest_size, pool_size
 
@@ -53,7 +53,8 @@ def find_colliders(
     """The triples (a, middle, b) with a -> middle <- b, the most certain first.
 
     The first separating set that PC meets depends on the order of its tests. So we take the one
-    with the highest p-value among all sets of a's or b's neighbours (Ramsey 2016).
+    with the highest p-value among all sets of a's or b's neighbours (Ramsey 2016). A collider is
+    as certain as the fall in that p-value when its middle joins the set.
     """
     n, neighbours = tester.n_variables, as_sets(skeleton.adjacent)
     unshielded = np.zeros((n, n), bool)
@@ -68,12 +69,19 @@ def find_colliders(
         highest[better] = log_p[better]
         pairs = [(a, b) for a, b in np.argwhere(better).tolist()]
         separators.update(zip(pairs, questions.parents[question[better]].tolist(), strict=True))
-    ranked = [
-        (-highest[a, b], a, middle, b)
-        for (a, b), given in separators.items()
-        if (highest[a, b], b) > (highest[b, a], a)
-        for middle in (neighbours[a] & neighbours[b]).difference(given)
-    ]
+    waiting: list[list[tuple[int, int, list[int]]]] = [[] for _ in range(n)]
+    for (a, b), given in separators.items():
+        if (highest[a, b], b) > (highest[b, a], a):
+            middles = sorted((neighbours[a] & neighbours[b]).difference(given))
+            waiting[a] += [(middle, b, [*given, middle]) for middle in middles]
+    ranked = []
+    while batch := [(a, *own.pop()) for a, own in enumerate(waiting) if own]:
+        firsts, middles, seconds, sets = map(list, zip(*batch, strict=True))
+        wanted = np.zeros((n, n), bool)
+        wanted[firsts, seconds] = True
+        opened = tester.weakest(pack_families(firsts, sets), wanted).log_p[firsts, seconds]
+        doubts = np.nan_to_num(opened) - highest[firsts, seconds]
+        ranked += zip(doubts.tolist(), firsts, middles, seconds, strict=True)
     return [(a, middle, b) for _, a, middle, b in sorted(ranked)]
 
 
