@@ -110,6 +110,8 @@ def test_uai_follows_its_rule_and_says_what_it_lost(network_of, tmp_path):
     back = ds.load(tmp_path / "n.uai").model
     assert back.names == ["0", "1", "2", "3"] and back.parents == network.model.parents
     assert all(map(np.array_equal, back.tables, network.model.tables))
+    assert min(table.min() for table in back.tables) < 1e-4
+    assert "e" not in (tmp_path / "n.uai").read_text()
     assert "b (p, q, r)" in notes[0] and " -> ".join(network.undecided[0]) in notes[1]
 
 

@@ -17,6 +17,8 @@ from dagsmith.formats.spelling import describe_changes, respell, shortlist
 from dagsmith.network.model import Model, require_table
 
 _COMMENT = re.compile(rb"\n[ \t]*+(?://|%|<!--) dagsmith: (\{[^\n]*\})")
+# Two hyphens end an XML comment, and pgmpy looks for Hugin's keywords in comments too.
+_TROUBLE = re.compile(r"(?<=-)-|(?<=node) |(?<=potential) ")
 
 
 class Remark(msgspec.Struct, omit_defaults=True):
@@ -71,9 +73,10 @@ def _padded(name: str, table: np.ndarray) -> np.ndarray:
 
 
 def format_remarks(remarks: list[Remark], opener: str, closer: str = "") -> list[str]:
-    # ASCII, so that no encoding garbles it, and without the two hyphens that end an XML comment.
-    objects = (json.dumps(msgspec.to_builtins(r)).replace("--", r"-\u002d") for r in remarks)
-    return [f"{opener} dagsmith: {text}{closer}" for text in objects]
+    # ASCII, so that no encoding garbles it.
+    objects = (json.dumps(msgspec.to_builtins(remark)) for remark in remarks)
+    escaped = (_TROUBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) for text in objects)
+    return [f"{opener} dagsmith: {text}{closer}" for text in escaped]
 
 
 def restore(model: Model, contents: bytes) -> Model:

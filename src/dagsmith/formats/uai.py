@@ -7,6 +7,8 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 
+import numpy as np
+
 from dagsmith.formats.blocks import format_rows
 from dagsmith.formats.draft import Draft, listed
 from dagsmith.formats.remarks import Remark
@@ -82,8 +84,15 @@ def write(model: Model, remarks: list[Remark]) -> list[str]:
     for child, parents in enumerate(model.parents):
         lines.append(" ".join(map(str, [len(parents) + 1, *parents, child])))
     for table in model.tables:
-        lines += ["", str(table.size), *format_rows(table)]
+        lines += ["", str(table.size), *map(_without_exponents, format_rows(table))]
     return lines
+
+
+def _without_exponents(row: str) -> str:
+    """pgmpy refuses 1e-05 in this format."""
+    if "e" not in row:
+        return row
+    return " ".join(np.format_float_positional(float(word), trim="0") for word in row.split())
 
 
 def describe_losses(model: Model) -> list[str]:
