@@ -98,7 +98,7 @@ def validate_fold(folding: Folding, fold: int) -> Fold:
     if batch.errors:
         notes.append("Rows with many gaps were too hard for exact inference, and were sampled.")
     weights = _observations(unseen)
-    log_likelihood = (batch.solved.log_probabilities[batch.index] * weights).sum()
+    log_likelihood = (batch.solved.log_probabilities[batch.places] * weights).sum()
     predictions = None
     if folding.target is not None:
         majority = count_family(seen, folding.target, [])[: folding.n_classes].argmax()
@@ -117,7 +117,7 @@ def _predict(flat: Flat, sample: Sample, target: int, n_classes: int, majority: 
     truth, weights = sample.codes[target].copy(), _observations(sample)
     sample.codes[target] = MISSING
     batch = row_posteriors(flat, sample, [target], Approach())
-    posteriors = batch.solved.tables[batch.index, :n_classes]
+    posteriors = batch.solved.tables[batch.places, :n_classes]
     return judge(posteriors / posteriors.sum(axis=1, keepdims=True), truth, weights, majority)
 
 

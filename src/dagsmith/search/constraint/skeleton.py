@@ -74,7 +74,7 @@ def find_colliders(
         if (highest[a, b], b) > (highest[b, a], a):
             middles = sorted((neighbours[a] & neighbours[b]).difference(given))
             waiting[a] += [(middle, b, [*given, middle]) for middle in middles]
-    ranked = []
+    ranked: list[tuple[float, int, int, int]] = []
     while batch := [(a, *own.pop()) for a, own in enumerate(waiting) if own]:
         firsts, middles, seconds, sets = map(list, zip(*batch, strict=True))
         wanted = np.zeros((n, n), bool)
