@@ -1,0 +1,92 @@
+"""dagsmith's searches beside the peers' hill climbing: time, peak memory, BIC and SHD.
+
+    python -m benchmarks learning [SAMPLE]...      such as alarm, or alarm:100000:2 for rows and seed
+
+Each learner runs in its own process, on one thread (auto on all), from a loaded table.
+"""
+
+import multiprocessing
+import statistics
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harness import isolated, judge, print_header, print_row, sample_path, timed
+
+SAMPLES = ["alarm", "alarm:100000", "hailfinder", "hepar2", "win95pts", "andes", "pigs"]
+PEERS = ["PyBNesian", "pyAgrum", "pgmpy"]
+OURS = ["hc", "tabu", "ges", "auto"]
+SECONDS_ALLOWED = 60
+
+
+def ours(path: Path, method: str) -> tuple[float, Any]:
+    import dagsmith as ds
+
+    threads = None if method == "auto" else 1
+    ds.learn(sample_path("child", 500), method)  # Loads the compiled kernels.
+    table = ds.read_table(path, na=[])
+    return timed(lambda: ds.learn(table, method, threads=threads).arcs, runs=9)
+
+
+def peer(path: Path, name: str) -> tuple[float, Any]:
+    import pandas as pd
+
+    frame = pd.read_csv(path, dtype=str, keep_default_na=False).astype("category")
+    # Some peers refuse a constant column, which has no arcs anyway.
+    frame = frame.loc[:, frame.nunique() > 1]
+    learner = {"PyBNesian": _pybnesian, "pyAgrum": _pyagrum, "pgmpy": _pgmpy}[name]
+    return timed(learner(frame), runs=9)
+
+
+def _pybnesian(frame: Any) -> Any:
+    import pybnesian
+
+    kind = pybnesian.DiscreteBNType()
+    return lambda: pybnesian.hc(frame, bn_type=kind, score="bic", operators=["arcs"]).arcs()
+
+
+def _pyagrum(frame: Any) -> Any:
+    import pyagrum
+
+    # Plain labels, so that pyAgrum does not take any for numbers or intervals.
+    coded = frame.apply(lambda column: "s" + column.cat.codes.astype(str))
+    loaded = pyagrum.BNLearner(coded)
+
+    def learn() -> list[tuple[str, str]]:
+        learner = pyagrum.BNLearner(loaded)
+        learner.setNumberOfThreads(1)
+        learner.useScoreBIC().useNoPrior().useGreedyHillClimbing()
+        return [tuple(map(learner.nameFromId, arc)) for arc in learner.learnDAG().arcs()]
+
+    return learn
+
+
+def _pgmpy(frame: Any) -> Any:
+    from pgmpy.causal_discovery import HillClimbSearch
+
+    search = HillClimbSearch(scoring_method="bic-d", return_type="dag", show_progress=False)
+    return lambda: list(search.fit(frame).causal_graph_.edges())
+
+
+def main(*samples: str) -> None:
+    print_header("Sample", "Learner", "Seconds", "Peak MB", "BIC", "SHD")
+    speedups, given_up = [], set()
+    for sample in samples or SAMPLES:
+        network, *numbers = sample.split(":")
+        path, seconds = sample_path(network, *map(int, numbers)), {}
+        for name in [*OURS, *PEERS]:
+            if name in given_up:
+                continue
+            try:
+                job = ours if name in OURS else peer
+                (seconds[name], arcs), peak = isolated(job, path, name, limit=SECONDS_ALLOWED)
+            except multiprocessing.TimeoutError:
+                print_row(sample, name, f"over {SECONDS_ALLOWED}", "", "", "")
+                given_up |= {name} & {"pgmpy"} if not numbers else set()
+                continue
+            bic, shd = judge(network, path, arcs)
+            print_row(sample, name, f"{seconds[name]:.3g}", f"{peak:.0f}", f"{bic:,.2f}", shd)
+        if "PyBNesian" in seconds:
+            speedups.append(seconds["PyBNesian"] / seconds["hc"])
+    if speedups:
+        each = ", ".join(f"{speedup:.0f}" for speedup in speedups)
+        print(f"\nhc against PyBNesian: {statistics.geometric_mean(speedups):.0f} times ({each})")
