@@ -1,0 +1,248 @@
+"""A wrong "optimal" is the worst fault there is, so every method meets brute force here."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from math import comb
+
+import numpy as np
+import plain
+import pytest
+from made import needs_shared, problem_for, random_frame, random_knowledge, random_sample
+
+import dagsmith as ds
+from dagsmith.graph.knowledge import Knowledge
+from dagsmith.learning.registry import find_method
+from dagsmith.parents.enumeration import Enumeration
+from dagsmith.runtime.clock import Clock, OutOfTime
+from dagsmith.scores.families import pack_families
+from dagsmith.search.exact import smdp
+from dagsmith.search.exact.contest import Contest
+from dagsmith.table.sample import Sample
+
+PROVING = ["smdp", "medp", "astar", "awastar", "ilp", "exact", "auto"]
+KINDS = [
+    "plain",
+    "duplicated",
+    "constant",
+    "deterministic",
+    "few rows",
+    "ties",
+    "counts",
+    "weights",
+    "interventions",
+]
+
+
+@pytest.fixture(autouse=True)
+def no_head_start(monkeypatch):
+    """Heuristics find most optima, which would hide a solver that prunes too much."""
+    monkeypatch.setattr(Contest, "anneal", lambda *_, **__: None)
+    monkeypatch.setattr("dagsmith.search.exact.scoring.climb", lambda *_: None)
+
+
+def awkward_sample(kind, seed, n=6):
+    rng = np.random.default_rng(seed)
+    rows = 4 if kind == "few rows" else 150
+    sample = random_sample(seed, n, rows)
+    codes, n_states = sample.codes, sample.n_states
+    if kind == "duplicated":
+        codes[1:3], n_states[1:3] = codes[0], n_states[0]
+    elif kind == "constant":
+        codes[2], n_states[2] = 0, 1
+    elif kind == "deterministic":
+        codes[3], n_states[3] = (codes[0] + codes[1]) % 2, 2
+    elif kind == "ties":
+        grid = np.indices([2] * (n - 1)).reshape(n - 1, -1).repeat(4, axis=1)
+        return Sample(np.vstack([grid, grid[0] ^ grid[1]]).astype(np.uint16), np.full(n, 2))
+    elif kind == "counts":
+        return replace(sample.take(np.arange(20)), weights=rng.integers(1, 70, 20))
+    elif kind == "weights":
+        return replace(sample, weights=rng.integers(1, 500, rows), unit=2.0**-8)
+    elif kind == "interventions":
+        return replace(sample, intervened=rng.integers(-1, 3, rows, dtype=np.int32))
+    return sample
+
+
+def awkward_problem(kind, score, constrained):
+    seed = KINDS.index(kind) * 8 + plain.SCORES.index(score)
+    knowledge = random_knowledge(seed, 6) if constrained else Knowledge()
+    penalty = 0.7 * (seed % 3 == 0)
+    return problem_for(awkward_sample(kind, seed), score, knowledge, penalty), penalty
+
+
+CASES = [
+    (kind, score, constrained)
+    for kind in KINDS
+    for score in plain.SCORES
+    for constrained in (False, True)
+    # The plain regrets need whole, small counts.
+    if not ("nml" in score and kind in ("weights", "counts"))
+]
+
+
+@pytest.mark.parametrize(("kind", "score", "constrained"), CASES)
+def test_every_method_proves_the_brute_force_optimum(kind, score, constrained):
+    problem, penalty = awkward_problem(kind, score, constrained)
+    optimum = plain.best_score(problem.scorer.sample, problem.constraints, score, penalty)
+    for method in PROVING:
+        problem, _ = awkward_problem(kind, score, constrained)
+        found = find_method(method).build({}).search(problem)
+        assert plain.obeys(found, problem.constraints), method
+        assert problem.scorer.graph_score(found) == pytest.approx(optimum, abs=1e-5), method
+        assert problem.bound == pytest.approx(optimum, abs=1e-5), method
+
+
+@pytest.mark.parametrize("score", plain.SCORES)
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("constrained", [False, True])
+def test_pruning_keeps_exactly_the_sets_that_beat_all_their_subsets(kind, score, constrained):
+    seed, n = KINDS.index(kind), 9
+    knowledge = without_parent_limit(random_knowledge(seed, n)) if constrained else None
+    problem = problem_for(awkward_sample(kind, seed, n), score, knowledge, 0.3 * (seed % 2))
+    enumeration = Enumeration(problem.scorer, problem.constraints)
+    while not enumeration.finished:
+        enumeration.advance()
+    candidates = enumeration.candidates()
+    kept = set(candidates.families(np.arange(len(candidates.scores))))
+    assert kept == unbeaten(problem)
+
+
+def without_parent_limit(knowledge):
+    return Knowledge(knowledge.required, knowledge.forbidden, knowledge.tiers)
+
+
+def unbeaten(problem):
+    found = set()
+    for child in range(problem.n_variables):
+        sets = plain.subsets(set(range(problem.n_variables)) - {child})
+        sets = [s for s in sets if plain.is_permitted(child, s, problem.constraints)]
+        best = {}
+        scores = problem.scorer.scores(pack_families([child] * len(sets), sets))
+        for parents, score in zip(sets, scores, strict=True):
+            smaller = (tuple(p for p in parents if p != dropped) for dropped in parents)
+            floor = max((best.get(subset, -np.inf) for subset in smaller), default=-np.inf)
+            best[parents] = max(floor, score)
+            if score > floor + 1e-8:
+                found.add((child, parents))
+    return found
+
+
+@cache
+def larger_problem_and_optimum(seed):
+    def fresh():
+        knowledge = random_knowledge(seed, 13) if seed % 3 == 0 else None
+        sample = random_sample(seed, 13, 2000, 2 + seed % 2)
+        return problem_for(sample, ["bic", "aic"][seed % 2], knowledge)
+
+    solved = fresh()
+    smdp.SMDP().search(solved)
+    return fresh, solved.bound
+
+
+@pytest.mark.parametrize("method", ["medp", "astar", "awastar", "ilp"])
+@pytest.mark.parametrize("seed", range(10))
+def test_solvers_agree_with_smdp_where_they_must_branch(method, seed):
+    fresh, optimum = larger_problem_and_optimum(seed)
+    problem = fresh()
+    find_method(method).build({}).search(problem)
+    assert problem.best_score == problem.bound == pytest.approx(optimum, abs=1e-5)
+
+
+@dataclass
+class Countdown(Clock):
+    looks: int
+
+    def check(self):
+        self.looks -= 1
+        if self.looks < 0:
+            raise OutOfTime
+
+
+@pytest.mark.parametrize("method", ["medp", "astar", "awastar", "ilp"])
+def test_the_bound_holds_wherever_a_run_is_cut_short(method):
+    fresh, optimum = larger_problem_and_optimum(1)
+    bounds = set()
+    for looks in range(1, 90, 2):
+        problem = fresh()
+        problem.workers.clock = Countdown(looks)
+        try:
+            find_method(method).build({}).search(problem)
+            break
+        except OutOfTime:
+            assert plain.obeys(problem.best, problem.constraints)
+            bounds.add(problem.bound)
+    bounds.discard(None)
+    assert bounds and min(bounds) >= optimum - 1e-6
+
+
+def test_branch_and_cut_is_right_even_if_the_lp_solver_answers_nothing(monkeypatch):
+    monkeypatch.setattr("highspy.Highs.run", lambda _: None)
+    problem = problem_for(random_sample(0, 5, 300))
+    find_method("ilp").build({}).search(problem)
+    optimum = plain.best_score(problem.scorer.sample, problem.constraints)
+    assert problem.best_score == problem.bound == pytest.approx(optimum)
+
+
+@pytest.mark.parametrize("method", PROVING)
+def test_the_parity_of_eight_parents_is_found(method):
+    bits = np.random.default_rng(0).integers(2, size=(8, 10_000))
+    sample = Sample(np.vstack([bits, bits.sum(axis=0) % 2]).astype(np.uint16), np.full(9, 2))
+    found = find_method(method).build({}).search(problem_for(sample))
+    assert max(map(len, found)) == 8
+
+
+def test_families_scored_against_the_papers_counts():
+    frame = random_frame(0, 12, 10_000)
+    full = ds.learn(frame, "smdp")
+    assert full.stats["local_scores"] == 12 * 2**11
+    assert ds.learn(frame, "dpcmb", alpha=1).stats == full.stats
+    layered = ds.learn(frame, "medp", max_parents=7)
+    assert layered.stats["local_scores"] <= 12 * sum(comb(11, size) for size in range(8))
+    assert layered.score == full.score and layered.optimal
+
+
+@pytest.mark.parametrize("score", ["bic", "k2"])
+@pytest.mark.parametrize("seed", range(4))
+def test_dpcmb_is_best_within_its_blankets_and_claims_no_more(seed, score, monkeypatch):
+    sample, rng = random_sample(seed, 6, 300), np.random.default_rng(seed)
+    blankets = [set(rng.permutation(6)[:3].tolist()) - {child} for child in range(6)]
+    monkeypatch.setattr("dagsmith.search.exact.dpcmb.iamb", lambda *_: blankets)
+    allowed = np.array([[parent in blanket for parent in range(6)] for blanket in blankets])
+    for most_dynamic_work in (0, 1e12):
+        monkeypatch.setattr("dagsmith.search.exact.dpcmb._MOST_DYNAMIC_WORK", most_dynamic_work)
+        problem = problem_for(sample, score)
+        find_method("dpcmb").build({"alpha": 0.5}).search(problem)
+        within = replace(problem.constraints, allowed=allowed)
+        assert problem.best_score == pytest.approx(plain.best_score(sample, within, score))
+        assert problem.bound is None
+
+
+def test_a_search_that_cannot_finish_says_what_it_proved():
+    frame = random_frame(0, 30, 300, 2)
+    result = ds.learn(frame, "exact", score="k2", effort=1e-3)
+    assert (result.optimal, result.bound) == (False, None)
+    assert "max_parents=" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize(("method", "n"), [("smdp", 45), ("medp", 45), ("astar", 64)])
+def test_a_job_too_large_is_refused_with_a_method_that_fits(method, n):
+    with pytest.raises(ds.TooLargeError, match=r"exact|ilp"):
+        ds.learn(random_frame(0, n, 20), method)
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("network", "max_parents", "gobnilp"),
+    [
+        ("asia", None, -11212.3947),
+        ("sachs", None, -36573.2997),
+        ("child", None, -62019.4130),
+        ("insurance", 3, -67667.6725),
+        ("water", 3, -65163.5382),
+        ("mildew", 3, -259311.3512),
+        ("barley", 3, -292602.2706),
+    ],
+)
+def test_optima_match_gobnilp(standard_sample, network, max_parents, gobnilp):
+    result = ds.learn(standard_sample(network), "exact", max_parents=max_parents)
+    assert result.optimal and result.score == pytest.approx(gobnilp, abs=1e-3)
