@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from made import SHARED, needs_shared, oracle
 
 import dagsmith as ds
+from dagsmith.table import delimited, splitting
 from dagsmith.table.coding import MISSING
 
 ROWS = [["city", "smoker", "dose"]] + [
@@ -69,8 +70,10 @@ SAME = {
 
 
 @pytest.mark.parametrize("kind", SAME)
-def test_a_messy_file_reads_as_the_clean_one(read, kind):
+@pytest.mark.parametrize("large_bytes", [0, 10**9])
+def test_a_messy_file_reads_as_the_clean_one(read, kind, large_bytes, monkeypatch):
     clean = read(CLEAN)
+    monkeypatch.setattr(delimited, "_LARGE_BYTES", large_bytes)
     assert clean.states["city"] == ["New York", "São Paulo", "Zürich"] and not clean.notes
     assert contents_of(read(SAME[kind])) == contents_of(clean)
 
@@ -102,6 +105,9 @@ def test_the_line_of_arities_is_not_a_row(read):
     text = "A B\n2 3\n0 1\n1 0\n1 1\n"
     assert (read(text, "a.dat").rows, read(text, "a.dat").states["B"]) == (3, ["0", "1"])
     assert read(text, "a.dat", declared=True).states["B"] == ["0", "1", "2"]
+    assert contents_of(read("2\nA B\n2 3\n3\n0 1\n1 0\n1 1\n", "b.dat")) == contents_of(
+        read(text, "a.dat")
+    )
     assert read("A B\n1 1\n0 1\n1 0\n", "a.dat").rows == 3
 
 
@@ -129,6 +135,30 @@ def test_any_cell_that_the_csv_module_writes_comes_back(tmp_path_factory, labels
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([["p", "q"], *[[label, "k"] for label in labels] * 3])
     assert set(ds.read_table(path, keep_case=True).states["p"]) == set(labels)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_splitting_kernel_matches_str_split(seed, monkeypatch):
+    monkeypatch.setattr(splitting, "_SLICE_BYTES", 500)
+    rng = np.random.default_rng(seed)
+    # "Aa" and "BB" hash alike, and the longer labels share their last eight bytes.
+    starts = ["", "Aa", "BB", "é", *map(str, range(81))]
+    labels = [start + end for start in starts for end in ("", "x", "12345678")]
+    rows = np.transpose([rng.permutation(np.resize(labels, 2000)) for _ in range(3)]).tolist()
+    text = "\n".join(map(",".join, rows))
+    columns = splitting.split_cells(text.encode(), ",", 3)
+    assert [[cells[row] for cells in columns] for row in range(2000)] == rows
+    assert len(columns[0].index) == 2000
+    for fault in ("\na,b", "\na,b,c,d", "\none too many,x,x"):
+        assert splitting.split_cells((text + fault).encode(), ",", 3) is None
+    assert splitting.split_cells(b'"a,b",c\n', ",", 3) is None
+
+
+def test_an_escaped_formula_comes_back(read):
+    assert read("a,b\n" + "'=1+1,'-x\nk,'-y\n" * 3).states == {
+        "a": ["=1+1", "k"],
+        "b": ["-x", "-y"],
+    }
 
 
 def test_stray_quotes_do_not_join_lines(read):

@@ -5,6 +5,7 @@ import pytest
 from made import SHARED, needs_shared, random_frame
 
 import dagsmith as ds
+from dagsmith.graph.constraints import Constraints
 from dagsmith.table import rows as row_roles
 
 ARCS = [("v000", "v001"), ("v002", "v001")]
@@ -67,6 +68,20 @@ def test_the_canonical_order_ignores_row_order():
     first, second = (table.take(table.canonical_order()) for table in tables)
     assert np.array_equal(first.codes, second.codes) and np.array_equal(first.groups, second.groups)
     assert np.array_equal(first.numbers["x"], second.numbers["x"])
+
+
+@pytest.mark.parametrize("method", ["smdp", "medp", "astar", "awastar", "ilp"])
+@pytest.mark.parametrize("role", ["counts", "weights", "interventions"])
+def test_exact_methods_match_brute_force(monkeypatch, method, role):
+    monkeypatch.setattr(row_roles, "_MOST_WRITTEN_OUT", 0)
+    for seed, score in enumerate(["bic", "bdeu", "k2"]):
+        extra = np.random.default_rng(seed).integers(3 if role == "interventions" else 60, size=150)
+        table = ds.read_table(random_frame(seed, 5, 150).with_columns(n=extra), **{role: "n"})
+        best = plain.best_score(
+            table.sample(), Constraints.build(ds.Knowledge(), table.names), score
+        )
+        result = ds.learn(table, method, score=score)
+        assert result.optimal and result.score == pytest.approx(best, abs=1e-4)
 
 
 @needs_shared

@@ -76,9 +76,8 @@ class Reading:
 
     def keywords(self) -> dict[str, Any]:
         """The keywords for `read_table` that were given."""
-        given: dict[str, Any] = dict(
-            vars(self), columns=self.column, declared=self.declared or None
-        )
+        given: dict[str, Any] = vars(self) | {"columns": self.column}
+        given["declared"] = self.declared or None
         if self.column_na:
             given["na"] = {None: self.na} if self.na else {}
             for column, value in self.column_na:

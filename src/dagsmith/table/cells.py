@@ -9,9 +9,11 @@ import polars as pl
 
 from dagsmith.errors import TooLargeError
 from dagsmith.table.coding import tidy
+from dagsmith.table.escaping import unescape_cell
 
 MOST_COLUMNS = 10_000
 MOST_ROWS = 2**31 - 1
+_FEW_LABELS, _MANY_ROWS = 12, 50_000  # Comparing bytes then beats bincount, which widens them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class Cells:
         if index.has_nulls():
             index = index.fill_null(len(labels))
             labels.append("")
-        labels = [tidy(label) if label else "" for label in labels]
+        labels = [clean_label(label) if label else "" for label in labels]
         return cls(labels, index.to_numpy().astype(np.min_scalar_type(len(labels))))
 
     def __getitem__(self, row: int) -> str:
@@ -44,6 +46,8 @@ class Cells:
 
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The rows that have each label."""
+        if weights is None and len(self.labels) <= _FEW_LABELS and len(self.index) > _MANY_ROWS:
+            return np.array([np.count_nonzero(self.index == k) for k in range(len(self.labels))])
         return np.bincount(self.index, weights, len(self.labels))
 
     def where(self, label: str) -> np.ndarray:
@@ -84,6 +88,11 @@ class Sheet:
             blank &= column.where("")
         self.keep(~blank)
         return int(blank.sum())
+
+
+def clean_label(text: str) -> str:
+    """Tidied, and without the apostrophe that our exports put before a would-be formula."""
+    return tidy(unescape_cell(text) if text.startswith("'") else text)
 
 
 def own_categories() -> pl.Categorical:

@@ -1,6 +1,7 @@
 """Separated text to raw columns, header row included.
 
-polars reads a regular file. The csv module reads the rest, and names the line of a fault.
+polars reads a regular file, or splitting.py a large one. The csv module reads the rest, and names
+the line of a fault.
 """
 
 import csv
@@ -19,6 +20,7 @@ from dagsmith.table.options import ReadOptions
 
 _SEPARATORS = ",;\t|"
 _HEAD_LINES = 200
+_LARGE_BYTES = 2**22
 _SNIFFED_LINES = 12
 _EXCEL_HINT = re.compile(rb'"?sep=([^\w\n"])"?[,;\t]*\n', re.IGNORECASE)
 _ALIGNED = re.compile(r"\S {2,}\S")
@@ -82,7 +84,12 @@ def _find_dialect(head: list[str], separator: str | None) -> _Dialect:
                 "Give separator= (--separator)."
             )
         return _Dialect(candidates)
-    quote = "'" if found.quotechar == "'" else '"'
+    # An apostrophe before a formula opens no quote.
+    quote = (
+        "'"
+        if found.quotechar == "'" and re.search(rf"(?m)'{re.escape(found.delimiter)}|'$", text)
+        else '"'
+    )
     return _Dialect(found.delimiter, quote, "\\" if found.escapechar == "\\" else None)
 
 
@@ -112,8 +119,14 @@ def _read_regular(contents: bytes, head: list[str], dialect: _Dialect) -> Sheet 
         return None
     width = len(next(csv.reader([first], delimiter=separator)))
     check_size(width)
+    names = [str(place) for place in range(width)]
+    if len(contents) >= _LARGE_BYTES:
+        from dagsmith.table.splitting import split_cells  # Loads Numba.
+
+        if split := split_cells(contents, separator, width):
+            return Sheet(names, split)
     try:
-        schema = {str(place): own_categories() for place in range(width)}
+        schema = {name: own_categories() for name in names}
         frame = pl.read_csv(contents, has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
@@ -125,7 +138,7 @@ def _read_regular(contents: bytes, head: list[str], dialect: _Dialect) -> Sheet 
             return None
         if separator in text:
             inside += int(column.counts() @ [label.count(separator) for label in column.labels])
-    sheet = Sheet(list(schema), columns)
+    sheet = Sheet(names, columns)
     if "" in columns[-1].labels:  # polars pads a short row without a word.
         blank_lines = len(re.findall(rb"(?<![^\n])\n", contents)) if b"\n\n" in contents else 0
         if contents.count(separator.encode()) - inside != (width - 1) * (sheet.rows - blank_lines):
@@ -146,6 +159,8 @@ def _read_irregular(contents: bytes, dialect: _Dialect, skipped: int) -> Sheet:
     ]
     if not numbered:
         raise DagsmithError("There is no table in the file: every cell is empty.")
+    if dialect.separator == " ":
+        numbered = _without_sizes(numbered)
     rows = [row for _, row in numbered]
     # Of two widths that are equally common the first wins, unless it is that of a title.
     widths = Counter(map(len, rows))
@@ -179,6 +194,15 @@ def _read_irregular(contents: bytes, dialect: _Dialect, skipped: int) -> Sheet:
             row[width:] = [""] * (width - len(row))
     columns = [Cells.of(column) for column in zip(*rows, strict=True)]
     return Sheet([str(place) for place in range(width)], columns, notes)
+
+
+def _without_sizes(numbered: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """Older GOBNILP files give the number of variables first, and of rows above the data."""
+    for place in (2, 3):
+        opens = len(numbered) > place and numbered[0][1] == [str(len(numbered[1][1]))]
+        if opens and numbered[place][1] == [str(len(numbered) - place - 1)]:
+            return numbered[1:place] + numbered[place + 1 :]
+    return numbered
 
 
 def _rows(text: str, dialect: _Dialect) -> Iterator[tuple[int, list[str]]]:
