@@ -11,7 +11,7 @@ from plain_networks import joint_table, marginal, network_of, small_network
 
 import dagsmith as ds
 from dagsmith.api.answers import ApproximationWarning
-from dagsmith.network import propagation
+from dagsmith.network import propagation, queries
 from dagsmith.network.annealing import anneal
 from dagsmith.network.flat import flatten
 from dagsmith.network.sampling import draw_codes
@@ -136,6 +136,18 @@ def test_pruning_answers_exactly_where_the_whole_tree_cannot_fit():
     assert not answer.approximate
     assert answer["c0c1"]["x"] == pytest.approx(0.3 * 0.6 + 0.7 * 0.58)
     assert answer["c8c9"]["x"] == pytest.approx(0.09 * 0.6 + 0.42 * 0.58 + 0.49 * 0.52)
+
+
+def test_parts_past_the_budget_are_sampled_beside_the_exact_ones(monkeypatch):
+    network, _ = tangle()
+    exact = network.query(None, {"c0": "x"})
+    monkeypatch.setattr(queries, "_CELLS_OF_ALL_PARTS", 3 * queries._PART_CELLS)
+    with pytest.warns(ApproximationWarning):
+        mixed = network.query(None, {"c0": "x"}, samples=4000)
+    errors = {name: answer.standard_errors["x"] for name, answer in mixed.items()}
+    assert 1 < sum(error == 0 for error in errors.values()) < len(errors)
+    for name, error in errors.items():
+        assert mixed[name]["x"] == pytest.approx(exact[name]["x"], abs=5 * error + 1e-12)
 
 
 def test_what_cannot_fit_is_sampled_and_labelled():

@@ -115,7 +115,7 @@ def sample(
     )
     columns = {name: codes[questions.places[name]] for name in states}
     if frame == "polars":
-        return pl.DataFrame({n: pl.Series(columns[n]).cat.to(pl.Enum(states[n])) for n in states})
+        return pl.DataFrame({n: _categorical(states[n], columns[n]) for n in states})
     if find_spec(frame) is None:
         raise DagsmithError(f"frame={frame!r} needs it installed: pip install {frame}.")
     series = {}
@@ -140,6 +140,10 @@ def as_frame(questions: Questions, data: Any, **reading: Any) -> Any:
     sheet = load(data, options, known=questions.names)
     texts = [_text(column.labels, column.index) for column in sheet.columns]
     return nw.from_native(pl.DataFrame(dict(zip(sheet.names, texts, strict=True))))
+
+
+def _categorical(labels: Sequence[str], codes: np.ndarray) -> pl.Series:
+    return pl.Series(labels, dtype=pl.Enum(labels)).gather(pl.Series(codes.astype(np.uint32)))
 
 
 def _text(labels: Sequence[str], index: np.ndarray) -> pl.Series:

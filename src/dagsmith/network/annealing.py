@@ -37,10 +37,15 @@ def anneal(
     """Move forward samples towards the posterior, in place. Returns their log weights."""
     chain = _new_chain(flat, fixed, weighs, np.random.default_rng([seed, steps]))
     log_weights = np.empty(codes.shape[1])
-    width = 1 + int(_SLICE / (steps * flat.n_states[flat.families.members].sum()))
+    width = 1 + int(_SLICE / (steps * step_cost(flat)))
     for first in range(0, len(log_weights), width):
         _anneal(flat, chain, steps, first, min(first + width, len(log_weights)), codes, log_weights)
     return log_weights
+
+
+def step_cost(flat: Flat) -> int:
+    """The table look-ups in one step of one sample."""
+    return int(flat.n_states[flat.families.members].sum())
 
 
 def _new_chain(

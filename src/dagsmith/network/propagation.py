@@ -63,6 +63,7 @@ class Solved(NamedTuple):
     log_probabilities: np.ndarray
     tables: np.ndarray  # float64 (n_rows, wanted cells), or (1, the network's cells) for COUNTS
     best: np.ndarray  # uint16 (n_rows, wanted variables) for MAXIMUM
+    cells: np.ndarray  # int64 (1,): the room that the last row's tree took
 
 
 class _Work(NamedTuple):
@@ -99,6 +100,7 @@ class Propagator:
             np.empty(n_rows),
             np.zeros((1, len(flat.values)) if self.goal == Goal.COUNTS else shape),
             np.zeros((n_rows, len(self.wanted.members) * (self.goal == Goal.MAXIMUM)), np.uint16),
+            np.zeros(1, np.int64),
         )
         task = (flat, self.wanted, int(self.goal), float(self.most_cells), rows, solved)
         cells = np.empty(_FIRST_CELLS)
@@ -110,6 +112,7 @@ class Propagator:
                 else:
                     solved.log_probabilities[cursor[_ROW]] = np.nan
                     cursor[_ROW] += 1
+        solved.cells[0] = cursor[_ROOM]
         return solved
 
 

@@ -1,6 +1,7 @@
 """Answer one question about a network: exactly where that fits, and else by sampling."""
 
 import math
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -15,7 +16,9 @@ from dagsmith.network.weighting import Posterior, weigh
 METHODS = ("auto", "exact", "sampling")
 _KEPT_TREES = 8
 _MOST_JOINT_CELLS = 2**22
-_MOST_SHARED_CELLS = 2**25  # Past this, two pruned trees tend to be much smaller than one.
+# When one tree for all the wanted variables is too large, they are answered in parts.
+_PART_CELLS = 2**22  # Past this, a part's two halves tend to have much smaller trees.
+_CELLS_OF_ALL_PARTS = 4 * MOST_CELLS
 
 
 class ImpossibleEvidence(DagsmithError):
@@ -69,12 +72,13 @@ class Engine:
         wanted = single_scopes(variables, self.flat.n_states)
         if approach.method == "sampling" or len(variables) < 2:
             return self._posterior(wanted, evidence, approach)
-        if whole := self._exact(wanted, evidence, _MOST_SHARED_CELLS):
+        if whole := self._exact(wanted, evidence):
             return whole
-        nothing = self._exact(single_scopes(variables[:0], self.flat.n_states), evidence)
+        nothing = self._solve(single_scopes(variables[:0], self.flat.n_states), evidence)
         if nothing is None:
             return approach.sample(self.flat, wanted, evidence)
-        found = self._in_parts(variables.tolist(), evidence)
+        budget = math.inf if approach.method == "exact" else _CELLS_OF_ALL_PARTS
+        found = self._in_parts(variables, evidence, int(nothing.cells[0]), budget)
         left = np.array([v for v in variables.tolist() if v not in found], np.int64)
         sampled = np.isin(variables, left).repeat(self.flat.n_states[variables])
         values, errors = np.empty(len(sampled)), None
@@ -83,7 +87,7 @@ class Engine:
             estimate = approach.sample(self.flat, single_scopes(left, self.flat.n_states), evidence)
             errors = np.zeros(len(sampled))
             values[sampled], errors[sampled] = estimate.values, estimate.errors
-        return Posterior(values, nothing.log_probability, errors)
+        return Posterior(values.clip(max=1), nothing.log_probabilities.item(), errors)
 
     def joint(self, variables: np.ndarray, evidence: Rows, approach: Approach) -> Posterior:
         if (cells := math.prod(self.flat.n_states[variables].tolist())) > _MOST_JOINT_CELLS:
@@ -107,30 +111,34 @@ class Engine:
         exact = None if approach.method == "sampling" else self._exact(wanted, evidence)
         return exact or approach.sample(self.flat, wanted, evidence)
 
-    def _in_parts(self, variables: list[int], evidence: Rows) -> dict[int, np.ndarray]:
-        """The posteriors that can be had exactly, by halving the list until its tree fits."""
+    def _in_parts(
+        self, variables: np.ndarray, evidence: Rows, evidence_cells: int, budget: float
+    ) -> dict[int, np.ndarray]:
+        """The posteriors that `budget` cells can give, by halving the list until its tree fits."""
         found: dict[int, np.ndarray] = {}
-        waiting = [np.array(sorted(variables))]  # Names that sort together tend to be near.
-        while waiting:
-            part = waiting.pop()
+        waiting = deque(np.array_split(np.sort(variables), 2))  # Like names tend to be near.
+        shared = min(max(_PART_CELLS, 4 * evidence_cells), MOST_CELLS)
+        while waiting and budget > 0:
+            part = waiting.popleft()
             wanted = single_scopes(part, self.flat.n_states)
-            limit = _MOST_SHARED_CELLS if len(part) > 1 else MOST_CELLS
-            if exact := self._exact(wanted, evidence, limit):
-                tables = np.split(exact.values, wanted.cell_start[1:-1])
+            limit = shared if len(part) > 1 else MOST_CELLS
+            if solved := self._solve(wanted, evidence, limit=limit):
+                tables = np.split(solved.tables[0], wanted.cell_start[1:-1])
                 found.update(zip(part.tolist(), tables, strict=True))
             elif len(part) > 1:
                 waiting += np.array_split(part, 2)
+            budget -= solved.cells[0] if solved else _PART_CELLS  # Failing takes time too.
         return found
 
-    def _exact(self, wanted: Scopes, evidence: Rows, limit: int = MOST_CELLS) -> Posterior | None:
-        solved = self._solve(wanted, evidence, Goal.POSTERIORS, limit)
+    def _exact(self, wanted: Scopes, evidence: Rows) -> Posterior | None:
+        solved = self._solve(wanted, evidence)
         if solved is None:
             return None
         # Rounding can leave a certainty just above 1.
         return Posterior(np.minimum(solved.tables[0], 1), min(solved.log_probabilities.item(), 0.0))
 
     def _solve(
-        self, wanted: Scopes, evidence: Rows, goal: Goal, limit: int = MOST_CELLS
+        self, wanted: Scopes, evidence: Rows, goal: Goal = Goal.POSTERIORS, limit: int = MOST_CELLS
     ) -> Solved | None:
         key = (goal, limit, len(wanted.start), wanted.members.tobytes())
         # It is taken out while in use, so that another thread makes its own.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dagsmith.errors import DagsmithError
-from dagsmith.network.annealing import anneal
+from dagsmith.network.annealing import anneal, step_cost
 from dagsmith.network.flat import Flat, Scopes
 from dagsmith.network.propagation import Rows
 from dagsmith.network.sampling import BLOCK_ROWS, draw_codes, weighted_blocks
@@ -22,6 +22,7 @@ _LEAST_EFFECTIVE = 100
 _ANNEALING_STEPS = (16, 128, 1024)
 _PLAIN_PER_ANNEALED = 100
 _LEAST_ANNEALED = 400
+_MOST_LOOK_UPS = 2e6  # For one annealed sample, so that a hopeless query ends in seconds.
 
 Block = tuple[np.ndarray, np.ndarray]  # Codes, and their rows' log weights.
 
@@ -47,7 +48,7 @@ def weigh(flat: Flat, wanted: Scopes, rows: Rows, row: int, samples: int, seed: 
     weighs = fixed >= 0
     weighs[cut[cut >= 0]] = False
     for blocks in _attempts(flat, fixed, weighs, samples, seed):
-        if posterior := _estimate(flat, wanted, blocks):
+        if posterior := _estimate(flat, wanted, blocks, fixed):
             return posterior
     raise DagsmithError(
         "The evidence is impossible, or too unlikely to answer by sampling: the weighted samples "
@@ -59,12 +60,15 @@ def _attempts(
     flat: Flat, fixed: np.ndarray, weighs: np.ndarray, samples: int, seed: int
 ) -> Iterator[Iterable[Block]]:
     yield islice(weighted_blocks(flat, seed, fixed, weighs), math.ceil(samples / BLOCK_ROWS))
-    for steps in _ANNEALING_STEPS:
+    most_steps = max(int(_MOST_LOOK_UPS / step_cost(flat)), 1)
+    for steps in sorted({min(steps, most_steps) for steps in _ANNEALING_STEPS}):
         codes = draw_codes(flat, max(samples // _PLAIN_PER_ANNEALED, _LEAST_ANNEALED), seed, fixed)
         yield [(codes, anneal(flat, codes, fixed, weighs, steps, seed))]
 
 
-def _estimate(flat: Flat, wanted: Scopes, blocks: Iterable[Block]) -> Posterior | None:
+def _estimate(
+    flat: Flat, wanted: Scopes, blocks: Iterable[Block], fixed: np.ndarray
+) -> Posterior | None:
     """None if the weights are too uneven. Standard errors are the delta method's for a ratio."""
     # Sums of the weights and of their squares, in units of exp(scale); the totals come last.
     sums = np.zeros((2, wanted.cell_start[-1] + 1))
@@ -82,7 +86,14 @@ def _estimate(flat: Flat, wanted: Scopes, blocks: Iterable[Block]) -> Posterior 
     values = np.minimum(sums[0, :-1] / total, 1)
     variances = sums[1, :-1] * (1 - values) ** 2 + (squares - sums[1, :-1]) * values**2
     log_error = math.sqrt(max(squares / total**2 - 1 / drawn, 0))
-    errors = np.sqrt(variances.clip(0)) / total
+    # A state that few heavy samples happened to reach would look surer than it is. So no error is
+    # below that of a plain sample of the effective size, with one more row for and one against.
+    effective = total**2 / squares
+    shrunk = (values * effective + 1) / (effective + 2)
+    errors = np.sqrt(np.maximum(variances / total**2, shrunk * (1 - shrunk) / (effective + 2)))
+    for scope in range(len(wanted.start) - 1):
+        if (fixed[wanted.members[wanted.start[scope] : wanted.start[scope + 1]]] >= 0).all():
+            errors[wanted.cell_start[scope] : wanted.cell_start[scope + 1]] = 0
     return Posterior(values, float(scale + math.log(total / drawn)), errors, log_error)
 
 
