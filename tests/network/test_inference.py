@@ -141,7 +141,7 @@ def test_pruning_answers_exactly_where_the_whole_tree_cannot_fit():
 def test_parts_past_the_budget_are_sampled_beside_the_exact_ones(monkeypatch):
     network, _ = tangle()
     exact = network.query(None, {"c0": "x"})
-    monkeypatch.setattr(queries, "_CELLS_OF_ALL_PARTS", 3 * queries._PART_CELLS)
+    monkeypatch.setattr(queries, "_CELLS_OF_ALL_PARTS", 1)
     with pytest.warns(ApproximationWarning):
         mixed = network.query(None, {"c0": "x"}, samples=4000)
     errors = {name: answer.standard_errors["x"] for name, answer in mixed.items()}
