@@ -185,7 +185,8 @@ def test_each_switch_turns_its_operator_off():
     still = learn(**off)
     assert still.score == pytest.approx(still.stats["start_best_score"])
     for switch in off:
-        assert learn(**off | {switch: True}).score > still.score
+        assert learn(**off | {switch: True}).stats["local_scores"] > still.stats["local_scores"]
+    assert still.stats["local_scores"] == learn(iterations=0).stats["local_scores"]
 
 
 def test_ants_keep_to_the_skeleton():

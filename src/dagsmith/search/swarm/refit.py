@@ -9,7 +9,7 @@ import numpy as np
 
 from dagsmith.graph.order import Parents
 from dagsmith.parents.pool import Family
-from dagsmith.search.local.anneal import Annealer
+from dagsmith.search.local.anneal import SWEEPS, Annealer, cooling_schedules
 from dagsmith.search.local.order import Rounds, _around
 from dagsmith.search.local.splice import splice
 from dagsmith.search.swarm.graphs import LEADER
@@ -17,8 +17,6 @@ from dagsmith.search.swarm.method import Step
 from dagsmith.search.swarm.population import Population
 
 _ROUNDS = 40
-_PARTICLES = 12  # Refitted in each round, in turn.
-_SWEEPS = 12
 _BREADTH = 16  # Additions kept from each set that the pool grows from.
 
 
@@ -47,12 +45,12 @@ class _Refitter:
         problem, generator = population.problem, population.generator
         leader = population.read(LEADER)
         pool.expand([*self._visited, *enumerate(leader), *_around(leader)], _BREADTH)
-        candidates, count = pool.candidates, min(_PARTICLES, population.size)
+        candidates = pool.candidates
+        # The leader gets the coolest schedule, and the particles take turns at the others.
+        schedules = cooling_schedules(problem.scorer.size, SWEEPS, generator)
+        count = min(len(schedules) - 1, population.size)
         particles = [1 + (self.rounds * count + k) % population.size for k in range(count)]
-        # From a polish of the leader to a fresh start. Barriers grow with the number of rows.
-        heats = np.geomspace(3.0, max(problem.scorer.sample.size / 8, 20), count + 1)
-        starts = [leader, *map(population.read, particles)]
-        schedules, streams = np.geomspace(heats, 1.0, _SWEEPS, axis=1), generator.spawn(count + 1)
+        starts, streams = [leader, *map(population.read, particles)], generator.spawn(count + 1)
         annealer = Annealer(candidates, problem.workers)
         found = problem.workers.map(
             lambda k: annealer.improve(starts[k], schedules[k : k + 1], streams[k]),
