@@ -69,7 +69,7 @@ def test_each_change_has_a_note_and_an_option():
         ("paid", [7 * n * n for n in range(30)], "variable"),
         ("year", range(1950, 2020), "variable"),
         ("town", [f"town {n % 300}" for n in range(3000)], "variable"),
-        ("blank", [None] * 5, "empty"),
+        ("blank", [None] * 5, "variable"),
     ],
 )
 def test_identifiers_are_left_out(name, values, role):

@@ -40,6 +40,8 @@ SAME = {
     "excel hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Clinic survey\n\n" + CLEAN,
     "title with a comma": "Clinic survey, 2024\n" + CLEAN,
+    "title as wide as the table": "Survey, wave 1, 2024\n" + CLEAN,
+    "full row of units": HEADER + "\n(name),(y/n),mg\n" + BODY,
     "padded title": "Clinic survey,,\n,,\n" + CLEAN,
     "comments": "# made by hand, twice, thrice, and again\n" + CLEAN,
     "footnote": CLEAN + "\nSource: the clinic\n",
@@ -118,6 +120,12 @@ def test_a_file_with_no_header_keeps_its_first_row(read, body):
     assert "header=" in table.notes[0]
 
 
+def test_one_column_of_phrases(read):
+    assert read("risk\n" + "very high\nvery low\n" * 3).states == {
+        "risk": ["very high", "very low"]
+    }
+
+
 def test_a_name_may_also_be_a_state(read):
     assert read("A,B,C\n" + "A,B,A\nB,A,B\n" * 100).names == ["A", "B", "C"]
 
@@ -175,6 +183,7 @@ def test_stray_quotes_do_not_join_lines(read):
         (CLEAN + "Zürich,yes\n", {}, "Line 26 has 2 cells, but line 1 has 3"),
         (CLEAN + "New Y", {}, "Line 26 has 1 cells"),
         (CLEAN + "Zürich,yes,1,2\n", {}, "Line 26 has 4 cells"),
+        ("x\n0,5\n1,5\n2,5\n", {}, "Line 2 has 2 cells"),
         ("a,b\n" + BODY, {}, "Line 2 has 3 cells, but line 1 has 2"),
         ('a,b\nx,y\nx,"y\nx,y\n', {}, "Line 3 opens a quote"),
         (bytes(range(256)) * 9, {}, "encoding="),

@@ -44,7 +44,9 @@ def choose_cuts(
             continue
         values, place = np.unique(column[seen], return_inverse=True)
         if rule.method == "width":
-            edges = np.linspace(values[0], values[-1], rule.count + 1)[1:-1]
+            edges = (
+                2 * np.linspace(values[0] / 2, values[-1] / 2, rule.count + 1)[1:-1]
+            )  # No overflow.
             lasts, first = np.unique(np.searchsorted(values, edges, "right") - 1, return_index=True)
             cuts[name] = tuple(
                 _round_edge(edge, values[last], values[last + 1])

@@ -66,7 +66,8 @@ def judge_column(
     column = Column(codes=np.full(len(cells.labels), MISSING, np.uint16))
     values = _present(cells, counts, na, "." if cells.typed else decimal, column)
     if not values.labels:
-        return Column("empty", missing=column.missing)
+        coding = Coding((), na=na).with_missing_state()  # A constant, and so a lone node.
+        return replace(column, coding=coding, codes=np.zeros_like(column.codes))
     forced = options.must_bin(name)
     stays = options.is_discrete(name)
     if values.kind == "labels" and could_be_dates(values.labels):

@@ -103,6 +103,8 @@ def _is_spaced(lines: list[str], candidates: str, in_header: bool) -> bool:
         return times == widths.total() and width > 2 * lines[-1].count("\t")
     if candidates:  # Only with decimal commas, under a header.
         return times == widths.total() and width == len(_split_spaced(lines[0])) > 1
+    if len(lines[0].split()) == 1 and not re.search(r"\d", lines[-1]):
+        return False  # One column of phrases.
     return width > 1 and 3 * times >= 2 * widths.total()
 
 
@@ -177,7 +179,7 @@ def _read_irregular(contents: bytes, dialect: _Dialect, skipped: int) -> Sheet:
                 f"Skipped {len(part)} of the lines {place} the table, from {part[0][0]!r}."
             )
     numbered, rows = numbered[start:end], rows[start:end]
-    if len(rows[0]) == width - 1 and _has_row_names(rows):
+    if 1 < len(rows[0]) == width - 1 and _has_row_names(rows):
         rows[0].insert(0, "")
     trailing = all(not row[-1].strip() for row in rows if len(row) == width)
     expected = len(rows[0]) - (len(rows[0]) > width and not rows[0][-1].strip())

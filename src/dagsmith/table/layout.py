@@ -1,5 +1,6 @@
 """Find the table among a file's cells: titles, the header, arities and footnotes."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ _VOTING_ROWS = 20_000
 _MOST_TITLES = 50
 _LEAST_UNDER_UNITS = 5
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "合计", "合計"}
+_UNIT = re.compile(r"[(\[%/°?$€]|^-$|^([kmcµ]?[gml]|sec|min|mmHg|years?|days?|hours?)$")
 _BLANKS = {"", *DEFAULT_NA}
 _KEEP = "skip=0 keeps such rows."
 _SURE = 3  # The votes of a word above numbers.
@@ -47,9 +49,12 @@ def name_columns(
     if header:
         sheet.names = [" ".join(name.split()) if "\n" in name else name for name in sheet.row(0)]
         _drop_header(sheet)
-        if options.skip is None and _is_units(sheet):
-            text = next(filter(None, sheet.row(0)))
-            sheet.notes.append(f"Skipped the row of units under the header, from {text!r}. {_KEEP}")
+        if options.skip is None and _is_second_header(sheet):
+            skipped = sheet.row(0)
+            if len(set(skipped) - {""}) == len(skipped) and not any(map(_UNIT.search, skipped)):
+                skipped, sheet.names = sheet.names, skipped  # The upper was a title.
+            text = next(filter(None, skipped), "")
+            sheet.notes.append(f"Of two header rows, skipped the one with {text!r}. {_KEEP}")
             sheet.keep(slice(1, None))
     else:
         sheet.names = [f"V{place}" for place in range(1, len(sheet.columns) + 1)]
@@ -117,7 +122,7 @@ def _is_footnote(sheet: Sheet, row: int) -> bool:
     return text.startswith(("#", "*")) or ": " in text or text.count(" ") >= 3
 
 
-def _is_units(sheet: Sheet) -> bool:
+def _is_second_header(sheet: Sheet) -> bool:
     """Whether the first row has words above all columns of numbers, and is like no other row."""
     first = sheet.row(0) if sheet.rows > _LEAST_UNDER_UNITS else []
     filled = [(cell, sheet.columns[p]) for p, cell in enumerate(first) if cell not in _BLANKS]
