@@ -85,12 +85,14 @@ def test_the_weakest_of_many_questions_is_kept_across_slices():
 
 
 @pytest.mark.parametrize(("rows", "made"), [(39, False), (40, True)])
-def test_a_conditional_test_needs_five_rows_for_each_cell(rows, made):
+def test_adding_needs_five_rows_for_each_cell_and_removing_a_fifth_of_one(rows, made):
     codes = np.array([np.arange(rows) >> bit & 1 for bit in range(3)], np.uint16)
     tester, everyone = make_tester(Sample(codes, np.array([2, 2, 2]))), np.ones((3, 3), bool)
-    log_p = tester.weakest(pack_families([0, 2], [[2], []]), everyone).log_p
+    log_p = tester.weakest(pack_families([0, 2], [[2], []]), everyone, adding=True).log_p
     assert np.isfinite(log_p[0, 1]) == made == tester.describe(0, 1, [2])[3]
     assert np.isfinite(log_p[2, 0])
+    sparse = make_tester(Sample(codes, np.array([2, 2, 50])))
+    assert np.isfinite(sparse.weakest(pack_families([0], [[2]]), everyone).log_p[0, 1]) == made
 
 
 @pytest.mark.parametrize(("set_rows", "first_used"), [(100, 100), (300, 0)])

@@ -35,7 +35,7 @@ class Separation:
         self.graph = ds.Graph.from_parents(parents, self.names)
         self.random = np.random.default_rng(0)
 
-    def weakest(self, questions, wanted, enough=0.0):
+    def weakest(self, questions, wanted, enough=0.0, adding=False):
         found = Evidence(np.full(wanted.shape, np.nan), np.zeros(wanted.shape, int))
         for number, (x, row) in enumerate(zip(*questions, strict=True)):
             given = [self.names[z] for z in row if z >= 0]
@@ -176,6 +176,15 @@ def test_gaps_are_treated_as_in_learning(missing):
 def test_a_mistake_names_its_cause(call, message):
     with pytest.raises(ds.DagsmithError, match=message):
         call()
+
+
+def test_a_small_table_with_many_states_does_not_leave_a_dense_graph():
+    rng = np.random.default_rng(0)
+    columns = [rng.integers(5, size=400)]
+    for _ in range(5):
+        columns.append(np.where(rng.random(400) < 0.75, columns[-1], rng.integers(5, size=400)))
+    tester = Tester(problem_for(Sample(np.array(columns, np.uint16), np.full(6, 5))).scorer)
+    assert np.array_equal(pc_skeleton(tester, 0.01).adjacent, np.eye(6, k=1) + np.eye(6, k=-1))
 
 
 @needs_shared

@@ -42,7 +42,7 @@ class Independence:
     degrees_of_freedom: int
     p_value: float
     log_p: float  # Still exact where p_value has underflowed to 0.
-    enough_rows: bool  # If not, the p-value is unreliable and no method would use it.
+    enough_rows: bool  # Five for each combination of states. If not, p_value is unreliable.
     notes: list[str]
 
 

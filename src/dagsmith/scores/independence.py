@@ -27,7 +27,9 @@ from dagsmith.scores.formula import Formula
 from dagsmith.scores.scorer import Scorer
 
 TESTS = ("g2", "pearson")
-ROWS_PER_CELL = 5
+# Rows for each combination of a test's states. A sparse table makes up dependence far sooner than
+# it hides it, so a step that acts on dependence must ask for many more than one that removes.
+ROWS_TO_ADD, ROWS_TO_REMOVE = 5.0, 0.2
 _SLICE_CELLS = 10**8  # Cells of the table to read between looks at the clock.
 _SHARED_ROWS = 10**6  # Questions times rows; fewer are not worth waking a thread for.
 
@@ -45,11 +47,14 @@ class IndependenceSource(Protocol):
     n_variables: int
     most_given: int  # Larger sets are not worth enumerating.
 
-    def weakest(self, questions: Families, wanted: np.ndarray, enough: float = 0.0) -> Evidence:
+    def weakest(
+        self, questions: Families, wanted: np.ndarray, enough: float = 0.0, adding: bool = False
+    ) -> Evidence:
         """Test each question's child against every `wanted[child]` given the question's parents.
 
         A child's questions are consecutive. A variable is not tested given itself, nor any
-        further once its log p-value is above `enough`.
+        further once its log p-value is above `enough`. `adding` asks only for the tests whose
+        finding of dependence can be trusted.
         """
         ...
 
@@ -62,7 +67,7 @@ class _Request(NamedTuple):
     pearson: bool
     mostly_set: int  # The variable that interventions set in most rows, or -1.
     forced: bool  # Whether to make even the tests that say nothing.
-    rows: np.ndarray  # float64 (n,): the observations that each target's tests may count on
+    most_cells: np.ndarray  # float64 (n,): the most combinations of states, by target
     log_p: np.ndarray  # float64 (target, other), out
     question: np.ndarray  # int32 (target, other), out
     last: np.ndarray  # float64 (2,), out if `forced`: the statistic and its degrees of freedom
@@ -76,9 +81,9 @@ def check_test(test: str) -> None:
 class Tester:
     """Makes batches of G² or Pearson tests on a scorer's index and threads.
 
-    A conditional test is made only if it has ROWS_PER_CELL rows for each combination of its
-    variables' states (Tsamardinos, Brown and Aliferis 2006). Rows in which the target was set by
-    intervention are left out; if that is most of them, the two variables change places.
+    A conditional test is made only if it has enough rows for the combinations of its variables'
+    states. Rows in which the target was set by intervention are left out; if that is most of them,
+    the two variables change places.
     """
 
     __test__ = False  # Despite its name, nothing for pytest to collect.
@@ -88,8 +93,9 @@ class Tester:
         sample, n = scorer.sample, scorer.n_variables
         require_memory(40.0 * n * n, f"Testing {n:,} variables in pairs", "Use fewer columns.")
         self.n_variables = n
-        # Past this, even variables with two states have too few rows.
-        self.most_given = int(math.log2(max(2, sample.size / (4 * ROWS_PER_CELL))))
+        # Past this, even two-state variables have under five rows a cell, and among so many sets
+        # some would hide a true edge by chance.
+        self.most_given = int(math.log2(max(4, sample.size / (4 * ROWS_TO_ADD))))
         self.tests = 0
         self._scorer, self._pearson = scorer, test == "pearson"
         self._scratch = threading.local()
@@ -101,9 +107,13 @@ class Tester:
                 weights[self._mostly_set] = 0
             self._rows -= weights * sample.unit
 
-    def weakest(self, questions: Families, wanted: np.ndarray, enough: float = 0.0) -> Evidence:
+    def weakest(
+        self, questions: Families, wanted: np.ndarray, enough: float = 0.0, adding: bool = False
+    ) -> Evidence:
         """See IndependenceSource. One question costs little more than one of its tests."""
-        request = self._request(questions, wanted, enough, forced=False)
+        request = self._request(
+            questions, wanted, enough, ROWS_TO_ADD if adding else ROWS_TO_REMOVE
+        )
         spans = self._spans(questions.children)
         while spans:
             answers = self._scorer.workers.map(lambda span: self._run(request, *span), spans)
@@ -116,24 +126,25 @@ class Tester:
         """One test's statistic, degrees of freedom and log p-value, and if it has enough rows."""
         wanted = np.zeros((self.n_variables, self.n_variables), bool)
         wanted[target, other] = True
-        request = self._request(pack_families([target], [given]), wanted, 0.0, forced=True)
+        request = self._request(pack_families([target], [given]), wanted, 0.0, None)
         self._run(request, 0, 1)
         statistic, freedom = request.last.tolist()
-        needed = _rows_needed(self._scorer.index, target, np.array(given, int))
+        needed = ROWS_TO_ADD * _cells_per_state(self._scorer.index, target, np.array(given, int))
         enough_rows = needed * self._scorer.sample.n_states[other] <= self._rows[target]
         return statistic, int(freedom), float(request.log_p[target, other]), bool(enough_rows)
 
     def _request(
-        self, questions: Families, wanted: np.ndarray, enough: float, forced: bool
+        self, questions: Families, wanted: np.ndarray, enough: float, rows_per_cell: float | None
     ) -> _Request:
+        """With no `rows_per_cell`, every test is made."""
         return _Request(
             *questions,
             np.ascontiguousarray(wanted),
             float(enough),
             self._pearson,
             self._mostly_set,
-            forced,
-            np.full(self.n_variables, np.inf) if forced else self._rows,
+            rows_per_cell is None,
+            self._rows / rows_per_cell if rows_per_cell else np.full(self.n_variables, np.inf),
             np.full(wanted.shape, np.nan),
             np.empty(wanted.shape, np.int32),
             np.zeros(2),
@@ -179,10 +190,10 @@ def _test(
         target, given = request.targets[question], request.given[question]
         given = given[: count_parents(given)]
         wanted, log_ps = request.wanted[target], request.log_p[target]
-        n_others, needed = 0, _rows_needed(index, target, given)
+        n_others, per_state = 0, _cells_per_state(index, target, given)
         for other in range(n_variables):
             is_open = wanted[other] and not log_ps[other] > request.enough
-            usable = needed * index.layout[other, STATES] <= request.rows[target]
+            usable = per_state * index.layout[other, STATES] <= request.most_cells[target]
             if is_open and usable and other != target and not has_parent(given, other):
                 others[n_others] = other
                 n_others += 1
@@ -225,12 +236,12 @@ def _test(
 
 
 @inlined
-def _rows_needed(index: Index, target: int, given: np.ndarray) -> float:
-    """For each state of the other variable. A test with nothing given is always made."""
-    needed = float(ROWS_PER_CELL * index.layout[target, STATES]) if len(given) else 0.0
+def _cells_per_state(index: Index, target: int, given: np.ndarray) -> float:
+    """Combinations for each state of the other variable. None count if nothing is given."""
+    cells = float(index.layout[target, STATES]) if len(given) else 0.0
     for variable in given:
-        needed *= index.layout[variable, STATES]
-    return needed
+        cells *= index.layout[variable, STATES]
+    return cells
 
 
 @inlined

@@ -15,7 +15,7 @@ def iamb(
     """Each variable's blanket. With `symmetric`, only the members that return the favour.
 
     All variables move in step, so the tester is called about twice for each member of the largest
-    blanket. A test that has too few rows neither adds a member nor removes one.
+    blanket. A test that has too few rows adds no member.
     """
     blankets = _grow(tester, math.log(alpha))
     _shrink(tester, math.log(alpha), blankets)
@@ -30,7 +30,7 @@ def _grow(tester: IndependenceSource, log_alpha: float) -> list[list[int]]:
     growing, everyone = list(range(n)), np.ones((n, n), bool)
     while growing:
         questions = pack_families(growing, [blankets[target] for target in growing])
-        log_p = np.fmin(tester.weakest(questions, everyone).log_p[growing], np.inf)
+        log_p = np.fmin(tester.weakest(questions, everyone, adding=True).log_p[growing], np.inf)
         choices = zip(growing, log_p.argmin(1).tolist(), log_p.min(1).tolist(), strict=True)
         growing = []
         for target, strongest, lowest in choices:
