@@ -8,12 +8,12 @@ from benchmarks.bnlearn import run_bnlearn
 from benchmarks.harness import judge, print_header, print_row, sample_path, timed
 
 
-def main(replicates: int = 100) -> None:
+def main(replicates: int | str = 100) -> None:
     path = sample_path("alarm")
     table = ds.read_table(path)
     jobs = {
         f"{replicates} replicates of hc": (
-            partial(ds.bootstrap, table, replicates, method="hc"),
+            partial(ds.bootstrap, table, int(replicates), method="hc"),
             f"{{set.seed(1); boot.strength(d, R = {replicates}, algorithm = 'hc')}}",
             "arcs(cextend(averaged.network(x), strict = FALSE))",
         ),
