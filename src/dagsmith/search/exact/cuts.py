@@ -1,61 +1,61 @@
-"""The inequalities that rule out cycles.
-
-In any cluster C of a DAG's variables, the first k in topological order have fewer than k parents
-in C. So at most |C| − k members have k or more (Bartlett and Cussens 2017). With k = 1 these are
-the cluster constraints, and with k = |C| − 1 the set-packing constraints.
-"""
+"""Inequalities that every DAG obeys, each held with its coefficient for every parent set."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from dagsmith.parents.candidates import Candidates
-from dagsmith.runtime.jit import inlined, kernel
+from dagsmith.runtime.jit import kernel
+
+_MOST_BYTES = 2**29
+_LEAST_ROOM = 200
 
 
 class Cuts(NamedTuple):
-    members: np.ndarray  # bool (n_cuts, n + 1); the last column, for the padding, is false
-    ks: np.ndarray  # int64 (n_cuts,)
+    """coefficients @ shares <= limits."""
 
-    def limits(self) -> np.ndarray:
-        return (self.members.sum(axis=1) - self.ks).astype(float)
-
-    def take(self, rows: np.ndarray) -> "Cuts":
-        return Cuts(self.members[rows], self.ks[rows])
+    coefficients: np.ndarray  # uint8 (n_cuts, n_sets)
+    limits: np.ndarray  # int64 (n_cuts,)
 
 
-@inlined
-def count_hits(candidates: Candidates, entry: int, members: np.ndarray) -> int:
-    hits = 0
-    for slot in range(candidates.parents.shape[1]):
-        hits += members[candidates.parents[entry, slot]]
-    return hits
+class CutStore:
+    """The LP's cuts, in the order of its rows. Dropping some moves none of the others' data."""
+
+    def __init__(self, n_sets: int) -> None:
+        self.limits = np.empty(0, np.int64)
+        self._slots = np.empty(0, np.int64)
+        # Pages that are never written take no memory.
+        capacity = min(20_000, max(_LEAST_ROOM, _MOST_BYTES // n_sets))
+        self._coefficients = np.empty((capacity, n_sets), np.uint8)
+
+    @property
+    def room(self) -> int:
+        return len(self._coefficients) - len(self._slots)
+
+    def add(self, cuts: Cuts) -> None:
+        free = np.ones(len(self._slots) + len(cuts.limits), bool)
+        free[self._slots[self._slots < len(free)]] = False
+        slots = np.flatnonzero(free)[: len(cuts.limits)]
+        self._coefficients[slots] = cuts.coefficients
+        self._slots = np.append(self._slots, slots)
+        self.limits = np.append(self.limits, cuts.limits)
+
+    def keep(self, kept: np.ndarray) -> None:
+        self._slots, self.limits = self._slots[kept], self.limits[kept]
+
+    def columns(self, sets: np.ndarray) -> np.ndarray:
+        """uint8 (n_cuts, len(sets))."""
+        return self._coefficients[self._slots[:, None], sets]
+
+    def add_weighted(self, weights: np.ndarray, totals: np.ndarray) -> None:
+        """Add to each set's float64 total its coefficients, each times its cut's weight."""
+        _add_weighted(self._coefficients, self._slots, weights, totals)
 
 
 @kernel
-def mark_coefficients(
-    candidates: Candidates, cuts: Cuts, sets: np.ndarray, out: np.ndarray
+def _add_weighted(
+    coefficients: np.ndarray, slots: np.ndarray, weights: np.ndarray, totals: np.ndarray
 ) -> None:
-    """out[cut, i] is whether the cut counts sets[i]."""
-    for cut in range(len(cuts.ks)):
-        members = cuts.members[cut]
-        for column in range(len(sets)):
-            inside = members[candidates.children[sets[column]]]
-            out[cut, column] = (
-                inside and count_hits(candidates, sets[column], members) >= cuts.ks[cut]
-            )
-
-
-@kernel
-def charge(
-    candidates: Candidates, cuts: Cuts, prices: np.ndarray, allowed: np.ndarray, values: np.ndarray
-) -> None:
-    """Subtract from each allowed set's value the prices of the cuts that count it."""
-    for cut in range(len(prices)):
-        members = cuts.members[cut]
-        for child in range(len(members) - 1 if prices[cut] > 0 else 0):
-            if members[child]:
-                for entry in range(candidates.starts[child], candidates.starts[child + 1]):
-                    if allowed[entry]:
-                        counted = count_hits(candidates, entry, members) >= cuts.ks[cut]
-                        values[entry] -= prices[cut] * counted
+    for cut in range(len(slots)):
+        row, weight = coefficients[slots[cut]], weights[cut]
+        for entry in range(len(totals) if weight else 0):
+            totals[entry] += weight * row[entry]

@@ -9,13 +9,14 @@ import numpy as np
 from dagsmith.graph.order import find_cycle
 from dagsmith.search.exact.branching import Brancher, propagate
 from dagsmith.search.exact.contest import Contest
-from dagsmith.search.exact.cuts import Cuts
 from dagsmith.search.exact.relaxation import Relaxation, Solution
 from dagsmith.search.exact.scoring import CandidateSearch
-from dagsmith.search.exact.separation import broken_cuts
+from dagsmith.search.exact.clusters import Clusters, broken_clusters, cluster_cuts
+from dagsmith.search.exact.rounding import rounded_cuts
 
 _FIRST_SETS = 10  # Of each child; pricing brings in the rest.
 _CUTS_PER_ROUND = 100
+_FEW_CUTS = 30  # With fewer broken clusters than this, rounded cuts are sought too.
 # Cutting ends after so many rounds that each close less than this share of the gap.
 _ROOT_STALL = (5, 0.002)
 _NODE_STALL = (2, 0.01)
@@ -98,22 +99,28 @@ class _Tree:
                 last_value = solution.value
             n_new_cuts = 0
             if stalls < patience and gap > 0:
-                cuts = broken_cuts(self.candidates, solution.sets, solution.shares, _CUTS_PER_ROUND)
-                cuts = cuts if len(cuts.ks) or cycle is None else cycle
-                relaxation.add_cuts(cuts)
-                n_new_cuts = len(cuts.ks)
+                n_new_cuts = self._cut(solution, cycle)
             if not (n_new_sets or n_new_cuts) or relaxation.work > self.budget:
                 break
         for side in self.brancher.split(allowed, solution, bound - contest.cutoff):
             self._wait(bound, side)
 
-    def _try_rounding(self, solution: Solution) -> Cuts | None:
+    def _cut(self, solution: Solution, cycle: Clusters | None) -> int:
+        relaxation, used = self.relaxation, (solution.sets, solution.shares)
+        clusters = broken_clusters(self.candidates, *used, _CUTS_PER_ROUND)
+        clusters = clusters if len(clusters.ks) or cycle is None else cycle
+        count = 0
+        if len(clusters.ks) < _FEW_CUTS:
+            count = relaxation.add_cuts(rounded_cuts(self.candidates, relaxation.cuts, *used))
+        return count + relaxation.add_cuts(cluster_cuts(self.candidates, clusters))
+
+    def _try_rounding(self, solution: Solution) -> Clusters | None:
         """If the solution is whole, offer its graph, or return the cut that its cycle breaks."""
         whole, n = solution.sets[solution.shares > 0.99], self.relaxation.n
         if not np.array_equal(self.candidates.children[whole], np.arange(n)):
             return None
         graph = self.candidates.graph(whole)
         if cycle := find_cycle(graph):
-            return Cuts(np.isin(np.arange(n + 1), cycle)[None], np.ones(1, np.int64))
+            return Clusters(np.isin(np.arange(n + 1), cycle)[None], np.ones(1, np.int64))
         self.contest.offer(graph)
         return None

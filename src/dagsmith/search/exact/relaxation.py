@@ -12,7 +12,7 @@ import numpy as np
 
 from dagsmith.parents.candidates import Candidates
 from dagsmith.runtime.clock import Clock
-from dagsmith.search.exact.cuts import Cuts, charge, mark_coefficients
+from dagsmith.search.exact.cuts import Cuts, CutStore
 
 _MOST_IDLE_CUT = 8  # Solves for which a cut may go unpriced before it leaves.
 _MOST_IDLE_SET = 100  # Probes mislead without the sets that a branch would turn to.
@@ -40,8 +40,7 @@ class Relaxation:
         self._offset = float(tops.sum())
         self._values = candidates.scores - tops[candidates.children]
         self.sets = np.empty(0, np.int64)
-        self.cuts = Cuts(np.empty((0, n + 1), bool), np.empty(0, np.int64))
-        self._limits = np.empty(0)
+        self.cuts = CutStore(len(candidates.scores))
         self._open = np.empty(0, bool)
         self._idle_sets, self._idle_cuts = np.empty(0, np.int64), np.empty(0, np.int64)
         self.work = 0.0  # Estimated nanoseconds.
@@ -70,21 +69,21 @@ class Relaxation:
             if self._run(_ITERATIONS_PER_SLICE):
                 break
         found = lp.getSolution()
-        shares, prices = np.zeros(len(self.sets)), np.zeros(len(self._limits))
+        shares, prices = np.zeros(len(self.sets)), np.zeros(len(self.cuts.limits))
         if found.value_valid and found.dual_valid:
             shares = np.array(found.col_value)[n:] * self._open
             prices = np.fmax(-np.array(found.row_dual)[n:], 0)
         values = np.where(allowed, self._values, -np.inf)
-        charge(self.candidates, self.cuts, prices, allowed, values)
+        self.cuts.add_weighted(-prices, values)
         tops = np.maximum.reduceat(values, starts[:-1])
         losses = tops[self.candidates.children] - values
         self._idle_cuts = np.where(prices > 0, 0, self._idle_cuts + 1)
         used = shares > 1e-7
         self._idle_sets = np.where(used, 0, self._idle_sets + 1)
         order = np.argsort(self.sets[used])
-        self.work += 1e6 + 20 * len(values) + 2 * len(values) * np.count_nonzero(prices)
+        self.work += 1e6 + 20 * len(values) + 0.3 * len(values) * int(np.count_nonzero(prices))
         return Solution(
-            self._offset + float(prices @ self._limits + tops.sum()),
+            self._offset + float(prices @ self.cuts.limits + tops.sum()),
             self._offset - lp.getObjectiveValue(),
             losses,
             self.sets[used][order],
@@ -113,22 +112,25 @@ class Relaxation:
 
     def add_sets(self, sets: np.ndarray) -> None:
         if len(sets):
-            rows = np.zeros((len(sets), self.n + len(self._limits)), bool)
-            rows[np.arange(len(sets)), self.candidates.children[sets]] = True
-            rows[:, self.n :] = self._coefficients(self.cuts, sets).T
+            rows = np.zeros((len(sets), self.n + len(self.cuts.limits)), np.uint8)
+            rows[np.arange(len(sets)), self.candidates.children[sets]] = 1
+            rows[:, self.n :] = self.cuts.columns(sets).T
             bounds = np.zeros(len(sets)), np.ones(len(sets))
             self._lp.addCols(len(sets), -self._values[sets], *bounds, *_sparse(rows, 0))
             self.sets = np.append(self.sets, sets)
             self._open = np.append(self._open, np.ones(len(sets), bool))
             self._idle_sets = np.append(self._idle_sets, np.zeros(len(sets), np.int64))
 
-    def add_cuts(self, cuts: Cuts) -> None:
-        if count := len(cuts.ks):
-            entries = _sparse(self._coefficients(cuts, self.sets), self.n)
-            self._lp.addRows(count, np.full(count, -np.inf), cuts.limits(), *entries)
-            self.cuts = Cuts(*map(np.concatenate, zip(self.cuts, cuts, strict=True)))
-            self._limits = np.append(self._limits, cuts.limits())
+    def add_cuts(self, cuts: Cuts) -> int:
+        """Add as many as there is room for, and return their number."""
+        count = min(len(cuts.limits), self.cuts.room)
+        if count:
+            cuts = Cuts(cuts.coefficients[:count], cuts.limits[:count])
+            entries = _sparse(cuts.coefficients[:, self.sets], self.n)
+            self._lp.addRows(count, np.full(count, -np.inf), cuts.limits.astype(float), *entries)
+            self.cuts.add(cuts)
             self._idle_cuts = np.append(self._idle_cuts, np.zeros(count, np.int64))
+        return count
 
     def drop_idle(self, losses: np.ndarray) -> None:
         """Remove long unused cuts and sets that are outside the basis, which so stays valid."""
@@ -143,7 +145,7 @@ class Relaxation:
         sets[basic[basic >= self.n] - self.n] = False
         self._lp.deleteRows(cuts.sum(), self.n + np.flatnonzero(cuts).astype(np.int32))
         self._lp.deleteCols(sets.sum(), self.n + np.flatnonzero(sets).astype(np.int32))
-        self.cuts, self._limits = self.cuts.take(~cuts), self._limits[~cuts]
+        self.cuts.keep(~cuts)
         self.sets, self._open = self.sets[~sets], self._open[~sets]
         self._idle_cuts, self._idle_sets = self._idle_cuts[~cuts], self._idle_sets[~sets]
 
@@ -164,14 +166,14 @@ class Relaxation:
         self.work += 1e5 + (done + 20) * (5000 + int(self._lp.getNumNz()))
         return self._lp.getModelStatus() != highspy.HighsModelStatus.kIterationLimit
 
-    def _coefficients(self, cuts: Cuts, sets: np.ndarray) -> np.ndarray:
-        marks = np.empty((len(cuts.ks), len(sets)), bool)
-        mark_coefficients(self.candidates, cuts, sets, marks)
-        return marks
 
-
-def _sparse(marks: np.ndarray, first: int) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
-    """HiGHS' form of a matrix of ones, by rows of `marks`, with indices counted from `first`."""
-    rows, columns = np.nonzero(marks)
-    starts = np.searchsorted(rows, np.arange(len(marks))).astype(np.int32)
-    return len(rows), starts, (columns + first).astype(np.int32), np.ones(len(rows))
+def _sparse(matrix: np.ndarray, first: int) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+    """HiGHS' form of a matrix, by its rows, with indices counted from `first`."""
+    rows, columns = np.nonzero(matrix)
+    starts = np.searchsorted(rows, np.arange(len(matrix))).astype(np.int32)
+    return (
+        len(rows),
+        starts,
+        (columns + first).astype(np.int32),
+        matrix[rows, columns].astype(float),
+    )

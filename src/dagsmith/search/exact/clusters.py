@@ -1,11 +1,18 @@
-"""Find the cuts that a solution of the LP breaks."""
+"""The inequalities that rule out cycles, and the search for those that an LP solution breaks.
+
+In any cluster C of a DAG's variables, the first k in topological order have fewer than k parents
+in C. So at most |C| − k members have k or more (Bartlett and Cussens 2017). With k = 1 these are
+the cluster constraints, and with k = |C| − 1 the set-packing constraints.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from dagsmith.parents.candidates import Candidates
 from dagsmith.runtime.jit import inlined, kernel
 from dagsmith.scores.families import count_parents
-from dagsmith.search.exact.cuts import Cuts, count_hits
+from dagsmith.search.exact.cuts import Cuts
 
 _LEAST_VIOLATION = 0.01
 _CLUSTERS_PER_VARIABLE = 8
@@ -15,7 +22,38 @@ _SIZE_COST = 1e-3  # Of two equally broken cuts, the smaller is the stronger and
 _OPEN, _INSIDE, _OUTSIDE = range(3)
 
 
-def broken_cuts(candidates: Candidates, sets: np.ndarray, shares: np.ndarray, most: int) -> Cuts:
+class Clusters(NamedTuple):
+    members: np.ndarray  # bool (n_clusters, n + 1); the last column, for the padding, is false
+    ks: np.ndarray  # int64 (n_clusters,)
+
+
+def cluster_cuts(candidates: Candidates, clusters: Clusters) -> Cuts:
+    coefficients = np.zeros((len(clusters.ks), len(candidates.scores)), np.uint8)
+    _mark(candidates, clusters, coefficients)
+    return Cuts(coefficients, clusters.members.sum(axis=1) - clusters.ks)
+
+
+@inlined
+def _hits(candidates: Candidates, entry: int, members: np.ndarray) -> int:
+    hits = 0
+    for slot in range(candidates.parents.shape[1]):
+        hits += members[candidates.parents[entry, slot]]
+    return hits
+
+
+@kernel
+def _mark(candidates: Candidates, clusters: Clusters, coefficients: np.ndarray) -> None:
+    for cut in range(len(clusters.ks)):
+        members = clusters.members[cut]
+        for child in range(len(members) - 1):
+            if members[child]:
+                for entry in range(candidates.starts[child], candidates.starts[child + 1]):
+                    coefficients[cut, entry] = _hits(candidates, entry, members) >= clusters.ks[cut]
+
+
+def broken_clusters(
+    candidates: Candidates, sets: np.ndarray, shares: np.ndarray, most: int
+) -> Clusters:
     """The most broken cuts found, given the sets that have a positive share."""
     n = len(candidates.starts) - 1
     parents, children = candidates.parents[sets], candidates.children[sets]
@@ -30,12 +68,13 @@ def broken_cuts(candidates: Candidates, sets: np.ndarray, shares: np.ndarray, mo
     families[np.arange(len(rows))[:, None], np.column_stack([parents, children])[rows]] = True
     families[:, n] = False
     ks = np.repeat([1, 2, 3], [len(clusters), *map(len, seeds)])
-    cuts, values = Cuts(np.vstack([clusters, families]), ks), np.empty(len(ks))
+    cuts, values = Clusters(np.vstack([clusters, families]), ks), np.empty(len(ks))
     _improve(support, np.empty(n + 1, bool), np.empty(n + 1), np.empty(n + 1, "i8"), cuts, values)
     best: dict[tuple[bytes, int], int] = {}
     for row in np.argsort(-values, kind="stable")[: np.count_nonzero(values > -np.inf)].tolist():
         best.setdefault((cuts.members[row].tobytes(), cuts.ks[row]), row)
-    return cuts.take(np.array(list(best.values())[:most], np.int64))
+    rows = np.array(list(best.values())[:most], np.int64)
+    return Clusters(cuts.members[rows], cuts.ks[rows])
 
 
 @kernel
@@ -98,7 +137,7 @@ def _improve(
     inside: np.ndarray,
     gains: np.ndarray,
     barred_until: np.ndarray,
-    cuts: Cuts,
+    cuts: Clusters,
     values: np.ndarray,
 ) -> None:
     """Move each cluster a variable at a time, and leave in it the most broken that it met."""
@@ -114,7 +153,7 @@ def _improve(
             violation = float(k - size)
             gains[:] = 0.0
             for entry in range(len(shares)):
-                child, hits = support.children[entry], count_hits(support, entry, inside)
+                child, hits = support.children[entry], _hits(support, entry, inside)
                 if hits >= k:
                     gains[child] += -shares[entry] if inside[child] else shares[entry]
                     violation += shares[entry] * inside[child]
