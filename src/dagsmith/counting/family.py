@@ -23,7 +23,7 @@ from dagsmith.runtime.jit import inlined
 MASKS, PAGES, SCAN = range(3)
 
 # Rough nanoseconds. They also measure a search's work, so they must not depend on the machine.
-_WORD_COST = 0.3  # AND and popcount of one word.
+_WORD_COST = 0.2  # AND and popcount of one word.
 _BITSET_COST = 5.0  # Starting on a bitset.
 _LABEL_COST = 1.0  # Labelling one row.
 _SORT_COST = 1.2  # Sorting one row into its cell.
@@ -82,7 +82,7 @@ def find_cells(
     limit = min(work.masks.shape[1], int((sorting + min(scanning, paging)) / cell_cost))
     # Many combinations never occur, so masks are worth a try somewhat past the limit.
     n_cells = -1
-    if maskable and most_cells <= 2 * limit:
+    if maskable and most_cells <= 4 * limit:
         n_cells = mask_cells(index, child, parents, limit, work)
     route = MASKS
     if n_cells < 0:

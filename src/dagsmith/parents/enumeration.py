@@ -24,7 +24,7 @@ from dagsmith.scores.families import pack_families
 from dagsmith.scores.formula import PENALISED
 from dagsmith.scores.scorer import Scorer
 
-_SCORES_PER_BATCH = 2**20
+_SCORES_PER_BATCH = 2**21
 _PROBES = 128
 _ROUNDING = 1e-9  # A smaller gain is a tie.
 _DEEP = 4  # Below this size, exact best fits cost more than they prune.

@@ -13,6 +13,7 @@ from dagsmith.graph.order import Parents
 from dagsmith.parents.candidates import Candidates
 from dagsmith.runtime.intrinsics import lowest_bit
 from dagsmith.runtime.jit import inlined
+from dagsmith.scores.families import bit_masks
 
 MOST_VARIABLES = 63
 
@@ -28,7 +29,7 @@ def build_lookup(candidates: Candidates) -> Lookup:
     first_word = np.append(0, (-(-np.diff(candidates.starts) // 64)).cumsum())
     children = candidates.children
     places = 64 * first_word[children] + np.arange(len(children)) - candidates.starts[children]
-    masks, scores = parent_masks(candidates), np.full(64 * first_word[-1], -np.inf)
+    masks, scores = bit_masks(candidates.parents), np.full(64 * first_word[-1], -np.inf)
     scores[places] = candidates.scores
     fits = np.zeros((first_word[-1], -(-n // 8), 256), np.uint64)
     bits = np.uint64(1) << (places & 63).astype(np.uint64)
@@ -38,12 +39,6 @@ def build_lookup(candidates: Candidates) -> Lookup:
         halves = fits.reshape(-1, 2, 1 << bit)
         halves[:, 1] |= halves[:, 0]
     return Lookup(fits, first_word, scores)
-
-
-def parent_masks(candidates: Candidates) -> np.ndarray:
-    """int64 (n_sets,)."""
-    parents = candidates.parents.astype(np.int64)
-    return np.where(parents >= 0, 1 << np.maximum(parents, 0), 0).sum(axis=1)
 
 
 @inlined

@@ -12,10 +12,11 @@ from dagsmith.graph.order import Parents
 from dagsmith.runtime.jit import inlined, kernel
 from dagsmith.runtime.tasks import run_tasks
 from dagsmith.scores.definitions import LogLikelihood
-from dagsmith.scores.families import Families, count_parents, pack_families
+from dagsmith.scores.families import Families, bit_masks, count_parents, pack_families
 from dagsmith.scores.formula import (
     BDEU,
     MOST_CONFIGURATIONS,
+    PENALISED,
     Formula,
     family_fit,
     penalty,
@@ -46,12 +47,14 @@ def score_children(
         apart |= np.array([len(parents) > 0 for parents in extra])
     alone = wanted & (apart | (sets[:, :1] < 0))
     shared = wanted & ~alone
-    budget = _ROWS_PER_SLICE if scorer.workers.executor is None else _ROWS_PER_REMOTE_SLICE
-    step = max(1, budget // (scorer.index.codes.shape[1] * (1 + scorer.n_variables // 16) + 5000))
-    slices = [(sets[at : at + step], shared[at : at + step]) for at in range(0, len(sets), step)]
-    parts = run_tasks(_score_slice, scorer, slices, scorer.workers)
-    found = ChildScores(*map(np.concatenate, zip(*(part for part, _ in parts), strict=True)))
-    scorer.record(int(shared.sum()), sum(work for _, work in parts))
+    # A set with its child is one bit mask, by which families that share a count are found.
+    by_union = scorer.formula.kind == PENALISED and scorer.n_variables < 64
+    found = (_score_each_union_once if by_union else _score_in_slices)(scorer, sets, shared)
+    n_states, sizes = scorer.sample.n_states, (sets >= 0).sum(axis=1)
+    configurations = np.fmin(np.append(n_states, 1.0)[sets].prod(axis=1), MOST_CONFIGURATIONS)
+    costs = penalty(scorer.formula, configurations[:, None], n_states, sizes[:, None])
+    found = ChildScores(found.scores - costs, found.ceilings - costs, found.entropies)
+    scorer.record(int(shared.sum()), 0)
 
     rows, children = np.nonzero(alone)
     if len(rows):
@@ -69,6 +72,30 @@ def best_fits(scorer: Scorer, allowed: np.ndarray) -> np.ndarray:
     plain = Scorer(scorer.sample, LogLikelihood(), scorer.workers)
     everything = [np.flatnonzero(row).tolist() for row in allowed]
     return plain.scores(pack_families(range(len(allowed)), everything))
+
+
+def _score_each_union_once(scorer: Scorer, sets: np.ndarray, wanted: np.ndarray) -> ChildScores:
+    """A log-likelihood is Σ n ln n over the whole family, less the same over its parents."""
+    rows, children = np.nonzero(wanted)
+    unions = bit_masks(sets)[rows] | 1 << children
+    _, first, union = np.unique(unions, return_index=True, return_inverse=True)
+    counted = np.zeros_like(wanted)
+    counted[rows[first], children[first]] = True
+    found = _score_in_slices(scorer, sets, counted)
+    joint = found.scores[rows[first], children[first]] + found.entropies[rows[first]]
+    found.scores[rows, children] = joint[union] - found.entropies[rows]
+    found.ceilings[rows, children] = 0
+    return found
+
+
+def _score_in_slices(scorer: Scorer, sets: np.ndarray, wanted: np.ndarray) -> ChildScores:
+    budget = _ROWS_PER_SLICE if scorer.workers.executor is None else _ROWS_PER_REMOTE_SLICE
+    step = max(1, budget // (scorer.index.codes.shape[1] * (1 + scorer.n_variables // 16) + 5000))
+    slices = [(sets[at : at + step], wanted[at : at + step]) for at in range(0, len(sets), step)]
+    parts = run_tasks(_score_slice, scorer, slices, scorer.workers)
+    found = ChildScores(*map(np.concatenate, zip(*(part for part, _ in parts), strict=True)))
+    scorer.record(0, sum(work for _, work in parts))
+    return found
 
 
 def _score_slice(scorer: Scorer, part: tuple[np.ndarray, np.ndarray]) -> tuple[ChildScores, int]:
@@ -92,6 +119,7 @@ def _score(
     further: np.ndarray,
     found: ChildScores,
 ) -> int:
+    """Fill in scores and ceilings before their penalties, and return the work."""
     effort = 0
     for number in range(len(sets)):
         size = count_parents(sets[number])
@@ -110,6 +138,9 @@ def _score(
         margin, weights = Counts(0, 0, 0, cells.n_cells, 1, 1, True, -1), work.cell_weights
         ticks = sum_terms(formula, weights, cells.n_cells, margin, 0.0)
         found.entropies[number] = ticks * formula.tick
+        known_margin = 0.0
+        if formula.kind == PENALISED:  # Its margin's term is the same for every child.
+            known_margin, margin = found.entropies[number], Counts(0, 0, 0, 0, 1, 1, True, -1)
         effort += 100 + 2 * index.codes.shape[1]
         page = -1
         for position in range(n_further):
@@ -118,9 +149,8 @@ def _score(
             counts = cross(index, cells, child, page, work)
             joint, page = work.table[counts.joint_start :], counts.page
             fit = family_fit(formula, joint, counts, weights, margin, configurations, states)
-            cost = penalty(formula, configurations, states, size)
-            found.scores[number, child] = fit - cost
-            found.ceilings[number, child] = _fit_ceiling(formula, joint, counts, states) - cost
+            found.scores[number, child] = fit - known_margin
+            found.ceilings[number, child] = _fit_ceiling(formula, joint, counts, states)
             effort += crossing_work(index, cells, child)
     return effort
 

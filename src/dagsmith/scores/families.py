@@ -28,6 +28,11 @@ def unpack_parents(parents: np.ndarray) -> list[tuple[int, ...]]:
     return [tuple(sorted(parent for parent in row if parent >= 0)) for row in used.tolist()]
 
 
+def bit_masks(parents: np.ndarray) -> np.ndarray:
+    """The rows of a padded array as int64 sets, for fewer than 64 variables."""
+    return np.where(parents >= 0, 1 << np.maximum(parents, 0).astype(np.int64), 0).sum(axis=1)
+
+
 @inlined
 def count_parents(row: np.ndarray) -> int:
     size = 0

@@ -6,7 +6,7 @@ of counting gives the same bits, and equivalent graphs tie exactly.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,8 +68,8 @@ def _tabulate_entropies(unit: float, tick: float, entropies: np.ndarray) -> None
 
 
 @inlined
-def penalty(formula: Formula, configurations: float, states: int, n_parents: int) -> float:
-    """The part of a family's score that needs no counts. The rest is never positive."""
+def penalty(formula: Formula, configurations: Any, states: Any, n_parents: Any) -> Any:
+    """The part of a score that needs no counts, also for arrays. The rest is never positive."""
     parameters = configurations * (states - 1)
     return formula.parameter_penalty * parameters + formula.arc_penalty * n_parents
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dagsmith.parents.candidates import Candidates
-from dagsmith.parents.lookup import Lookup, best_within, parent_masks
+from dagsmith.parents.lookup import Lookup, best_within
+from dagsmith.scores.families import bit_masks
 from dagsmith.runtime.intrinsics import lowest_bit
 from dagsmith.runtime.jit import kernel
 from dagsmith.runtime.workers import Workers
@@ -42,7 +43,7 @@ def build_patterns(candidates: Candidates, lookup: Lookup, workers: Workers) -> 
 
 def _groups(candidates: Candidates, largest: int) -> list[list[int]]:
     """Merge the groups that would lose most if they could not be each other's parents."""
-    n, masks, scores = len(candidates.starts) - 1, parent_masks(candidates), candidates.scores
+    n, masks, scores = len(candidates.starts) - 1, bit_masks(candidates.parents), candidates.scores
     tops = scores[candidates.starts[:-1]]
     floors = scores[candidates.starts[1:] - 1]
 
