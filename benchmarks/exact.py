@@ -97,7 +97,9 @@ def blankets() -> None:
         for alpha in (0.5, "auto"):
             seconds, found = learn(table, "dpcmb", alpha=alpha)
             share = found.stats["local_scores"] / (20 * 2**19)
-            print_row(network, alpha, f"{seconds:.2f}", f"{optimum - found.score:.2f}", f"{share:.2%}")
+            print_row(
+                network, alpha, f"{seconds:.2f}", f"{optimum - found.score:.2f}", f"{share:.2%}"
+            )
 
 
 PARTS = {

@@ -1,6 +1,6 @@
 """dagsmith's searches beside the peers' hill climbing: time, peak memory, BIC and SHD.
 
-    python -m benchmarks learning [SAMPLE]...      such as alarm, or alarm:100000:2 for rows and seed
+    python -m benchmarks learning [SAMPLE]...    such as alarm, or alarm:100000:2 (rows, seed)
 
 Each learner runs in its own process, on one thread (auto on all), from a loaded table.
 """

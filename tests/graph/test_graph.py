@@ -54,3 +54,9 @@ def test_shd_matches_the_oracle(seed):
     first, second = graph_of(seed, 9, 0.25), graph_of(seed, 9, 0.35)
     families = [{v: graph.parents(v) for v in graph.variables} for graph in (first, second)]
     assert ds.compare(first, second).shd == oracle().shd(*families)
+
+
+def test_a_guessed_arc_is_undecided_and_decides_no_other():
+    collider_with_tail = [(), (), (0, 1), (2,)]
+    assert undecided_arcs(collider_with_tail) == []
+    assert len(undecided_arcs(collider_with_tail, guessed={(0, 2), (1, 2)})) == 3

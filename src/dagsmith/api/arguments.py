@@ -4,12 +4,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from dagsmith.errors import DagsmithError
 from dagsmith.formats import model_string
 from dagsmith.formats.catalogue import read_graph
 from dagsmith.graph.dag import Graph
-from dagsmith.graph.knowledge import Knowledge
-from dagsmith.runtime.files import PathLike
 
 
 def as_graph(source: Any) -> Graph:
@@ -27,11 +24,3 @@ def as_graph(source: Any) -> Graph:
     if hasattr(source, "edges"):
         return Graph(source.edges(), source.nodes())
     return Graph(source)
-
-
-def as_knowledge(knowledge: Knowledge | PathLike | None, max_parents: int | None) -> Knowledge:
-    if isinstance(knowledge, str | os.PathLike):
-        knowledge = Knowledge.read(knowledge)
-    if not isinstance(knowledge, Knowledge | None):
-        raise DagsmithError(f"knowledge must be a Knowledge or a path, not {knowledge!r}.")
-    return (knowledge or Knowledge()).extended(max_parents=max_parents)

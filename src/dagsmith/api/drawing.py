@@ -72,7 +72,7 @@ def draw(subject: Any, path: PathLike | None = None, strengths: Any = None) -> P
 
     graph = as_graph(subject)
     rows = getattr(subject, "strengths", None) if strengths is None else strengths
-    known = None if rows is None else _arc_strengths(graph, getattr(rows, "strengths", rows))
+    known = None if rows is None else arc_strengths(graph, getattr(rows, "strengths", rows))
     bare = graph_scene(graph, known)  # A page keeps its legend apart, where zooming leaves it.
 
     def page() -> str:
@@ -119,7 +119,7 @@ def _saved(picture: Picture, path: PathLike | None) -> Picture:
     return picture
 
 
-def _arc_strengths(graph: Graph, rows: Any) -> "Strengths":
+def arc_strengths(graph: Graph, rows: Any) -> "Strengths":
     """The strength of each arc. A row serves both directions; a pair with no row was never seen."""
     from dagsmith.report.graphs import Strength
 

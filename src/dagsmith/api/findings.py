@@ -46,7 +46,7 @@ def _of_learned(subject: Any, facts: list[tuple[str, str]], notes: list[str]) ->
 def history_of(labelled: Sequence[tuple[Any, Result]], width: float = 460) -> Scene:
     """A result with no label is named after its method."""
     results = [result for _, result in labelled]
-    score_names = sorted({result.plan.score.name for result in results})
+    score_names = sorted({result.score_name for result in results})
     if len(score_names) > 1:
         raise DagsmithError(
             f"The scores {' and '.join(score_names)} cannot share an axis. Draw them apart."

@@ -8,6 +8,7 @@ from typing import Any
 from dagsmith.api.arguments import as_graph
 from dagsmith.api.network import Network
 from dagsmith.api.result import Result
+from dagsmith.errors import DagsmithError
 from dagsmith.graph.dag import Arc, Graph
 from dagsmith.network.fitting import Smoothing, fit_tables
 from dagsmith.network.model import Model
@@ -38,6 +39,8 @@ def fit(
 
 def fit_result(result: Result, *, smoothing: Smoothing = 1.0, missing: str = "em") -> Network:
     """Fit a learned graph to the table that it was learned from."""
+    if result.table is None:
+        raise DagsmithError("Parent sets hold no data to fit. Use dagsmith.fit(data, result).")
     table, record = settle_gaps(result.table, missing), result.to_dict()
     learned = {key: record[key] for key in _REMEMBERED} | {"seed": int(result.plan.seed)}
     notes = [*result.notes, *table.notes]

@@ -4,19 +4,19 @@ import time
 from concurrent.futures import Executor
 from typing import Any
 
-from dagsmith.api.arguments import as_knowledge
+from dagsmith.api.parent_sets import as_parent_sets, holds_parent_sets
+from dagsmith.api.planning import as_plan
 from dagsmith.api.result import Result
-from dagsmith.errors import check_number, check_whole
 from dagsmith.graph.dag import Graph
 from dagsmith.graph.knowledge import Knowledge
+from dagsmith.learning.listed import learn_listed
 from dagsmith.learning.missing import learn_table
 from dagsmith.learning.registry import find_method
-from dagsmith.learning.run import Plan
 from dagsmith.runtime.clock import Clock
 from dagsmith.runtime.files import PathLike
 from dagsmith.runtime.progress import ProgressOption, Reporter
 from dagsmith.runtime.workers import Workers
-from dagsmith.scores.definitions import Score, as_score
+from dagsmith.scores.definitions import Score
 from dagsmith.table.gaps import check_treatment, settle_gaps
 from dagsmith.table.options import pop_reading
 from dagsmith.table.read import read_table
@@ -39,33 +39,35 @@ def learn(
 ) -> Result:
     """Learn a Bayesian network's graph from a path, a pandas, polars or Arrow frame, or a Table.
 
+    It also takes `ParentSets`, or a .jkl file, in place of data.
     `methods()` lists the methods and their `options`; the keywords of `read_table` may stand
     among them. `missing` is "em", "state" or "drop". `time_limit` is in seconds and covers the
     whole call. `progress` is True, False or a callback; by default a terminal gets a bar.
     Ctrl-C raises a KeyboardInterrupt whose `.result` holds the best graph so far.
     """
-    started = time.perf_counter()
-    if time_limit is not None:
-        check_number("time_limit", time_limit, 0)
-    check_whole("seed", seed, 0)
+    started, reading = time.perf_counter(), pop_reading(options)
     check_treatment(missing)
-    reading = pop_reading(options)
-    info = find_method(method)
-    plan = Plan(info.build(options), as_score(score), as_knowledge(knowledge, max_parents), seed)
-    with Workers(threads, Clock(time_limit), executor) as workers, Reporter(progress) as reporter:
-        table = settle_gaps(read_table(data, **reading), missing)
-        names = table.sorted_names
-        outcome = learn_table(plan, table, missing, workers, reporter, time_limit is not None)
+    plan = as_plan(method, options, score, knowledge, max_parents, seed)
+    name, spends_time_limit = find_method(method).name, time_limit is not None
+    workers = Workers(threads, Clock.checked(time_limit), executor)
+    with workers, Reporter(progress) as reporter:
+        if holds_parent_sets(data):
+            table, variables = None, list((data := as_parent_sets(data)).sets)
+            outcome = learn_listed(plan, data.sets, workers, reporter, spends_time_limit)
+        else:
+            table = settle_gaps(read_table(data, **reading), missing)
+            variables = table.names
+            outcome = learn_table(plan, table, missing, workers, reporter, spends_time_limit)
     result = Result(
-        graph=Graph.from_parents(outcome.parents, names, table.names, outcome.undecided),
-        method=info.name,
+        graph=Graph.from_parents(outcome.parents, sorted(variables), variables, outcome.undecided),
+        method=name,
         score=outcome.score,
         bound=outcome.bound,
         optimal=outcome.optimal,
         seconds=time.perf_counter() - started,
         history=outcome.history,
         stats=outcome.stats,
-        notes=[*table.notes, *outcome.notes],
+        notes=[*(table.notes if table else []), *outcome.notes],
         table=table,
         plan=plan,
     )

@@ -1,6 +1,6 @@
 """What `learn` returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from dagsmith.api.drawing import Drawable
@@ -26,8 +26,8 @@ class Result(Drawable):
     history: list[float]  # The best score after each iteration.
     stats: dict[str, Any]
     notes: list[str]
-    table: Table = field(repr=False)
-    plan: Plan = field(repr=False)
+    table: Table | None  # None if it was learned from listed parent sets.
+    plan: Plan
 
     @property
     def arcs(self) -> list[Arc]:
@@ -37,6 +37,10 @@ class Result(Drawable):
     def undecided(self) -> list[Arc]:
         """The arcs whose direction the data, knowledge and interventions leave open."""
         return self.graph.undecided
+
+    @property
+    def score_name(self) -> str:
+        return self.plan.score.name if self.table else "listed score"
 
     def fit(self, **options: Any) -> "Network":
         """Fit the graph's probabilities to the table. Takes the options of `dagsmith.fit`."""
@@ -54,12 +58,12 @@ class Result(Drawable):
         """The object that `dagsmith learn --json` prints."""
         return {
             "method": self.method,
-            "score_name": self.plan.score.name,
+            "score_name": self.score_name,
             "score": self.score,
             "bound": self.bound,
             "optimal": self.optimal,
             "variables": self.graph.variables,
-            "rows": self.table.rows,
+            "rows": self.table and self.table.rows,
             "arcs": [list(arc) for arc in self.arcs],
             "undecided": [list(arc) for arc in self.undecided],
             "seconds": self.seconds,
@@ -87,5 +91,5 @@ class Result(Drawable):
             proof = "proven optimal" if self.optimal else f"none is above {self.bound:.2f}"
         return (
             f"{len(self.graph.variables)} variables, {len(self.arcs)} arcs, by {self.method}; "
-            f"{self.plan.score.name} {self.score:.2f}, {proof}"
+            f"{self.score_name} {self.score:.2f}, {proof}"
         )

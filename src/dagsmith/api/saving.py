@@ -53,7 +53,7 @@ def save(subject: Any, path: PathLike, strengths: Any = None) -> list[str]:
         )
     graph, by_arc = as_graph(subject), None
     if strengths is not None:
-        found = drawing._arc_strengths(graph, getattr(strengths, "strengths", strengths))
+        found = drawing.arc_strengths(graph, getattr(strengths, "strengths", strengths))
         by_arc = {arc: item.strength for arc, item in found.items()}
     notes = write_graph(graph, path, by_arc)
     if hasattr(subject, "model"):

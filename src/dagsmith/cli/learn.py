@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Exit, Option
 
 from dagsmith.cli.cluster import Scheduler, connect
-from dagsmith.cli.learning import Scoring, Searching
-from dagsmith.cli.printing import AsJson, print_notes, print_result
+from dagsmith.cli.learning import Limits, Scoring, Searching, Threads
+from dagsmith.cli.printing import AsJson, print_notes, print_result, save_each
 from dagsmith.cli.reading import Data, Reading
 from dagsmith.learning.registry import METHODS
 
@@ -27,12 +27,13 @@ def learn(
     """Learn a network from a table and print its arcs."""
     started = time.perf_counter()
     from dagsmith.api import learn as api
+    from dagsmith.api.parent_sets import holds_parent_sets
     from dagsmith.api.saving import check_output
 
     arguments, score = searching.arguments(), scoring.definition()
     for path in output or []:
         check_output(path, inputs=[data, searching.knowledge])
-    table = reading.read(data)
+    table = data if holds_parent_sets(data) else reading.read(data)
     if searching.time_limit is not None and searching.time_limit > 0:
         # The limit covers reading too, but a short one must still leave time to search.
         left = searching.time_limit - (time.perf_counter() - started)
@@ -51,9 +52,35 @@ def learn(
     try:
         print_result(as_json, result.to_dict(), str(result))
     finally:  # A closed pipe must not cost the user their files.
-        for path in output or []:
-            print_notes(result.save(path))
+        save_each(result.save, output or [])
     raise Exit(status)
+
+
+def parents(
+    data: Data,
+    output: Annotated[str, Option(metavar="FILE.jkl", help="Where to save them.")],
+    limits: Limits,
+    scoring: Scoring,
+    reading: Reading,
+    numbered: Annotated[bool, Option("--numbered", help="Numbers for names, as in BLIP.")] = False,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Save the pruned parent sets and their scores, for GOBNILP, BLIP or learn."""
+    from dagsmith.api.parent_sets import check_extension, parent_sets
+
+    check_extension(output)
+    score, knowledge, table = scoring.definition(), limits.combined(), reading.read(data)
+    with connect(scheduler) as pool:
+        sets = parent_sets(table, score=score, knowledge=knowledge, threads=threads, executor=pool)
+    print_notes([*sets.notes, *sets.save(output, numbered=numbered)])
+
+
+def warmup() -> None:
+    """Compile everything now, so that no later run has to."""
+    from dagsmith.api import warmup as api
+
+    api.warmup()
 
 
 def methods(as_json: AsJson = False) -> None:
@@ -67,4 +94,4 @@ def methods(as_json: AsJson = False) -> None:
     print_result(as_json, listed, "\n".join(lines))
 
 
-COMMANDS = [learn, methods]
+COMMANDS = [learn, methods, parents, warmup]

@@ -7,8 +7,11 @@ from typing import Annotated, Any
 from typer import Option
 
 from dagsmith.errors import DagsmithError
+from dagsmith.graph.knowledge import Knowledge
 from dagsmith.learning.registry import METHODS, find_method
 from dagsmith.scores.definitions import SCORES, Score, as_score
+
+Threads = Annotated[int | None, Option(metavar="N", help="All cores by default.")]
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,7 @@ class Scoring:
 
 
 @dataclass(frozen=True)
-class Searching:
-    method: Annotated[
-        str, Option(metavar="NAME", help=f"One of {', '.join(info.name for info in METHODS)}.")
-    ] = "auto"
-    settings: Annotated[
-        list[str] | None,
-        Option("--set", metavar="OPTION=VALUE", help="An option of the method. Repeatable."),
-    ] = None
+class Limits:
     max_parents: Annotated[
         int | None, Option(metavar="K", help="The most parents of any variable.")
     ] = None
@@ -54,16 +50,29 @@ class Searching:
     knowledge: Annotated[
         str | None, Option(metavar="FILE", help="Arcs and tiers, in TOML or JSON.")
     ] = None
+
+    def combined(self) -> Knowledge:
+        knowledge = Knowledge.read(self.knowledge) if self.knowledge else Knowledge()
+        return knowledge.extended(self.require or [], self.forbid or [], self.max_parents)
+
+
+@dataclass(frozen=True)
+class Searching(Limits):
+    method: Annotated[
+        str, Option(metavar="NAME", help=f"One of {', '.join(info.name for info in METHODS)}.")
+    ] = "auto"
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="OPTION=VALUE", help="An option of the method. Repeatable."),
+    ] = None
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="Stop then, with the best graph so far.")
     ] = None
     seed: Annotated[int, Option(metavar="N", help="Seeds every random choice.")] = 0
-    threads: Annotated[int | None, Option(metavar="N", help="All cores by default.")] = None
+    threads: Threads = None
 
     def arguments(self) -> dict[str, Any]:
         """The keywords for `learn`."""
-        from dagsmith.graph.knowledge import Knowledge
-
         options = {}
         for setting in self.settings or []:
             name, equals, value = setting.partition("=")
@@ -71,11 +80,9 @@ class Searching:
                 raise DagsmithError(f"--set takes OPTION=VALUE, as in effort=2, not {setting!r}.")
             options[name.strip().replace("-", "_")] = _value(value.strip())
         find_method(self.method).build(options)  # Fails before a large table is read.
-        knowledge = Knowledge.read(self.knowledge) if self.knowledge else Knowledge()
         return options | {
             "method": self.method,
-            "knowledge": knowledge.extended(self.require or [], self.forbid or []),
-            "max_parents": self.max_parents,
+            "knowledge": self.combined(),
             "time_limit": self.time_limit,
             "seed": self.seed,
             "threads": self.threads,

@@ -8,7 +8,7 @@ from typer import Exit, Option
 
 from dagsmith.cli.cluster import Scheduler, connect
 from dagsmith.cli.learning import Scoring, Searching
-from dagsmith.cli.printing import AsJson, print_notes, print_result
+from dagsmith.cli.printing import AsJson, print_notes, print_result, save_each
 from dagsmith.cli.reading import Data, Reading
 from dagsmith.errors import DagsmithError, check_number
 from dagsmith.runtime.files import extension, replace_file
@@ -58,8 +58,7 @@ def bootstrap(
     try:
         print_result(as_json, result.to_dict(), str(result))
     finally:  # A closed pipe must not cost the user their files.
-        for path in output or []:
-            print_notes(result.save(path))
+        save_each(result.save, output or [])
     raise Exit(status)
 
 

@@ -1,6 +1,6 @@
 """Which arcs of a DAG every equivalent DAG shares."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import combinations
 
 from dagsmith.graph.order import Parents
@@ -51,18 +51,24 @@ class PartialGraph:
 
 
 def undecided_arcs(
-    parents: Parents, is_settled: Callable[[int, int], bool] | None = None
+    parents: Parents,
+    is_settled: Callable[[int, int], bool] | None = None,
+    guessed: Collection[tuple[int, int]] = (),
 ) -> list[tuple[int, int]]:
     """The arcs that point the other way in some DAG with the same skeleton and colliders.
 
     `is_settled(parent, child)` names arcs whose direction is known from outside the data.
+    `guessed` arcs are always undecided, and make no collider that could decide others.
     """
     arcs = [(parent, child) for child, family in enumerate(parents) for parent in family]
     graph = PartialGraph(len(parents), arcs)
     for parent, child in arcs:
         near = graph.adjacent[parent]
-        in_collider = any(other != parent and other not in near for other in parents[child])
+        apart = (other for other in parents[child] if other != parent and other not in near)
+        in_collider = any(
+            (parent, child) not in guessed and (other, child) not in guessed for other in apart
+        )
         if in_collider or (is_settled is not None and is_settled(parent, child)):
             graph.orient(parent, child)
     graph.apply_meek_rules()
-    return [(parent, child) for parent, child in arcs if parent in graph.undirected[child]]
+    return [(a, b) for a, b in arcs if a in graph.undirected[b] or (a, b) in guessed]

@@ -1,6 +1,6 @@
 """Run one method on one sample: what every method shares, written once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,13 +65,23 @@ def run(
     spends_time_limit: bool = False,
 ) -> Outcome:
     """Search until done, out of time or interrupted; each ends with the best graph so far."""
+    problem = pose(plan, sample, names, workers)
+    problem.reporter, problem.spends_time_limit = reporter, spends_time_limit
+    targets = set() if sample.intervened is None else set(np.unique(sample.intervened).tolist())
+    return solve(plan.method, problem, targets)
+
+
+def pose(plan: Plan, sample: Sample, names: Sequence[str], workers: Workers) -> Problem:
     constant = np.flatnonzero(sample.n_states == 1).tolist()
     constraints = Constraints.build(plan.knowledge, names, lone=constant)
-    scorer = Scorer(sample, plan.score, workers)
-    problem = Problem(scorer, constraints, names, plan.seed, reporter, spends_time_limit)
-    interrupted = False
+    return Problem(Scorer(sample, plan.score, workers), constraints, names, plan.seed)
+
+
+def solve(method: Method, problem: Problem, targets: Collection[int] = ()) -> Outcome:
+    """`targets` are the variables that some intervention set."""
+    scorer, interrupted = problem.scorer, False
     try:
-        parents = plan.method.search(problem)
+        parents = method.search(problem)
     except OutOfTime:
         parents = problem.best
         problem.notes.append("The time limit ended the search. This is the best graph so far.")
@@ -82,7 +92,7 @@ def run(
     bound = None if problem.bound is None else max(problem.bound, score)
     return Outcome(
         parents,
-        undecided_arcs(parents, _settled_by(constraints, sample)),
+        _undecided(parents, problem, targets),
         score,
         bound,
         bound is not None and bound - score <= PROOF_TOLERANCE,
@@ -93,9 +103,13 @@ def run(
     )
 
 
-def _settled_by(constraints: Constraints, sample: Sample) -> Callable[[int, int], bool]:
-    """Knowledge settles an arc whose reverse it rules out; an intervention, all at its target."""
-    targets = set() if sample.intervened is None else set(np.unique(sample.intervened).tolist())
-    return lambda parent, child: (
-        not constraints.allowed[parent, child] or parent in targets or child in targets
-    )
+def _undecided(
+    parents: Parents, problem: Problem, targets: Collection[int]
+) -> list[tuple[int, int]]:
+    def is_settled(parent: int, child: int) -> bool:
+        """Knowledge settles an arc if it bars the reverse; an intervention, all at its target."""
+        reversible = problem.constraints.allowed[parent, child]
+        return not reversible or parent in targets or child in targets
+
+    guessed = {(a, b) for a, b in problem.disputed if a in parents[b] and not is_settled(a, b)}
+    return undecided_arcs(parents, is_settled, guessed)

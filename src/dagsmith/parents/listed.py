@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dagsmith.errors import DagsmithError
 from dagsmith.graph.constraints import Constraints
 from dagsmith.graph.order import Parents
 from dagsmith.parents.candidates import Candidates, collect, scored
@@ -9,10 +10,8 @@ from dagsmith.scores.families import pack_families
 from dagsmith.scores.listed import ListedScorer
 
 
-def listed_candidates(
-    scorer: ListedScorer, constraints: Constraints
-) -> tuple[Candidates, Parents | None]:
-    """The permitted sets, and some DAG made of them if there is one."""
+def listed_candidates(scorer: ListedScorer, constraints: Constraints) -> tuple[Candidates, Parents]:
+    """The permitted sets, and some DAG made of them."""
     n = scorer.n_variables
     permitted = [family for family in scorer.listed if constraints.permits(*family)]
     families = pack_families((c for c, _ in permitted), [sorted(p) for _, p in permitted])
@@ -25,7 +24,7 @@ def listed_candidates(
             placed[candidates.parents].all(axis=1) & ~placed[candidates.children]
         )
         if not len(ready):
-            return candidates, None
+            raise DagsmithError("The listed parent sets make no DAG that obeys the knowledge.")
         children, first = np.unique(candidates.children[ready], return_index=True)
         chosen[children], placed[children] = ready[first], True
     return candidates, candidates.graph(chosen)

@@ -2,6 +2,9 @@
 
 import time
 from collections.abc import Callable
+from typing import Self
+
+from dagsmith.errors import check_number
 
 
 class OutOfTime(Exception):
@@ -39,6 +42,13 @@ class Clock:
     def __init__(self, limit: float | None = None) -> None:
         self.limit = limit
         self._start = time.perf_counter() - compiling.seconds
+
+    @classmethod
+    def checked(cls, time_limit: float | None) -> Self:
+        """A clock for the limit that a user gave."""
+        if time_limit is not None:
+            check_number("time_limit", time_limit, 0)
+        return cls(time_limit)
 
     @property
     def elapsed(self) -> float:

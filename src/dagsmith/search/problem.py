@@ -33,6 +33,8 @@ class Problem:
     # No graph within `constraints` scores above this. Never rests on a search's own limits.
     bound: float | None = field(default=None, init=False)
     history: list[float] = field(default_factory=list, init=False)  # Best score by iteration.
+    # Arcs, as (parent, child), whose direction the method itself had to guess.
+    disputed: set[tuple[int, int]] = field(default_factory=set, init=False)
     stats: dict[str, Any] = field(default_factory=dict, init=False)
     notes: list[str] = field(default_factory=list, init=False)
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from dagsmith.graph.order import find_cycle
 from dagsmith.search.exact.branching import Brancher, propagate
+from dagsmith.search.exact.clusters import Clusters, broken_clusters, cluster_cuts
 from dagsmith.search.exact.contest import Contest
 from dagsmith.search.exact.relaxation import Relaxation, Solution
-from dagsmith.search.exact.scoring import CandidateSearch
-from dagsmith.search.exact.clusters import Clusters, broken_clusters, cluster_cuts
 from dagsmith.search.exact.rounding import rounded_cuts
+from dagsmith.search.exact.scoring import CandidateSearch
 
 _FIRST_SETS = 10  # Of each child; pricing brings in the rest.
 _CUTS_PER_ROUND = 100

@@ -10,10 +10,10 @@ import numpy as np
 
 from dagsmith.parents.candidates import Candidates
 from dagsmith.parents.lookup import Lookup, best_within
-from dagsmith.scores.families import bit_masks
 from dagsmith.runtime.intrinsics import lowest_bit
 from dagsmith.runtime.jit import kernel
 from dagsmith.runtime.workers import Workers
+from dagsmith.scores.families import bit_masks
 from dagsmith.scores.subsets import spread_bits
 
 _LARGEST_GROUP = 20

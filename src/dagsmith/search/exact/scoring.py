@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dagsmith.errors import DagsmithError, check_number
+from dagsmith.errors import check_number
 from dagsmith.graph.constraints import Constraints
 from dagsmith.graph.order import Parents
 from dagsmith.parents.candidates import Candidates
@@ -78,11 +78,7 @@ def list_candidates(
     stay `within` tighter constraints, so only a climb does then.
     """
     if isinstance(problem.scorer, ListedScorer):
-        candidates, start = listed_candidates(problem.scorer, problem.constraints)
-        if start is None:
-            raise DagsmithError("The listed parent sets make no DAG that obeys the knowledge.")
-        problem.offer(start)
-        return candidates, None
+        return listed_candidates(problem.scorer, problem.constraints)[0], None
     constraints = within or problem.constraints
     climb(problem, constraints)
     problem.history.clear()

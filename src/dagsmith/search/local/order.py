@@ -79,7 +79,7 @@ class Rounds:
         problem.stats["parent_sets"] = len(candidates.scores)
         if self._fruitless >= 3:
             visited.append(generator.integers(candidates.starts[:-1], candidates.starts[1:]))
-        self.pool.expand([*candidates.families(np.unique(visited)), *_around(graph)], _BREADTH)
+        self.pool.expand([*candidates.families(np.unique(visited)), *sets_around(graph)], _BREADTH)
 
 
 def _start_pool(problem: Problem, pool: Pool, budget: float) -> None:
@@ -97,7 +97,7 @@ def _start_pool(problem: Problem, pool: Pool, budget: float) -> None:
     pool.expand(enumerate(problem.best), _BREADTH)
 
 
-def _around(graph: Parents) -> Iterator[Family]:
+def sets_around(graph: Parents) -> Iterator[Family]:
     """Sets to grow from, so that an arc can be swapped or reversed. No one step reaches them."""
     for child, parents in enumerate(graph):
         for parent in parents:

@@ -10,7 +10,7 @@ import numpy as np
 from dagsmith.graph.order import Parents
 from dagsmith.parents.pool import Family
 from dagsmith.search.local.anneal import SWEEPS, Annealer, cooling_schedules
-from dagsmith.search.local.order import Rounds, _around
+from dagsmith.search.local.order import Rounds, sets_around
 from dagsmith.search.local.splice import splice
 from dagsmith.search.swarm.graphs import LEADER
 from dagsmith.search.swarm.method import Step
@@ -44,7 +44,7 @@ class _Refitter:
         population, pool = self._population, self._pool
         problem, generator = population.problem, population.generator
         leader = population.read(LEADER)
-        pool.expand([*self._visited, *enumerate(leader), *_around(leader)], _BREADTH)
+        pool.expand([*self._visited, *enumerate(leader), *sets_around(leader)], _BREADTH)
         candidates = pool.candidates
         # The leader gets the coolest schedule, and the particles take turns at the others.
         schedules = cooling_schedules(problem.scorer.size, SWEEPS, generator)

@@ -1,0 +1,32 @@
+"""Turn the arguments that say how to learn into a Plan."""
+
+import os
+from typing import Any
+
+from dagsmith.errors import DagsmithError, check_whole
+from dagsmith.graph.knowledge import Knowledge
+from dagsmith.learning.registry import find_method
+from dagsmith.learning.run import Plan
+from dagsmith.runtime.files import PathLike
+from dagsmith.scores.definitions import Score, as_score
+
+
+def as_plan(
+    method: str,
+    options: dict[str, Any],
+    score: str | Score,
+    knowledge: Knowledge | PathLike | None,
+    max_parents: int | None,
+    seed: int,
+) -> Plan:
+    check_whole("seed", seed, 0)
+    search = find_method(method).build(options)
+    return Plan(search, as_score(score), as_knowledge(knowledge, max_parents), seed)
+
+
+def as_knowledge(knowledge: Knowledge | PathLike | None, max_parents: int | None) -> Knowledge:
+    if isinstance(knowledge, str | os.PathLike):
+        knowledge = Knowledge.read(knowledge)
+    if not isinstance(knowledge, Knowledge | None):
+        raise DagsmithError(f"knowledge must be a Knowledge or a path, not {knowledge!r}.")
+    return (knowledge or Knowledge()).extended(max_parents=max_parents)

@@ -1,0 +1,37 @@
+"""Compile every kernel ahead of time, for containers and clusters."""
+
+import warnings
+
+import polars as pl
+
+from dagsmith.api.learn import learn
+from dagsmith.api.network import Network
+from dagsmith.learning.registry import methods
+from dagsmith.network.annealing import anneal
+from dagsmith.network.flat import flatten
+from dagsmith.network.generator import random_network
+from dagsmith.network.sampling import draw_codes
+from dagsmith.search.exact.frontier import doubled, start_frontier, thaw
+from dagsmith.table.splitting import split_cells
+
+
+def warmup() -> None:
+    """Run a small job of each kind. The compiled code stays in the cache on disk."""
+    network = Network(random_network(16, 30, most_states=2))
+    frame = network.sample(2000)
+    for method in methods():
+        learn(frame, method.name)
+    learn(frame, "mfpso", parent_sets=True, iterations=2)
+    first, last = frame.columns[0], frame.columns[-1]
+    gaps = pl.when(pl.int_range(pl.len()) % 10 > 0).then(first)
+    fitted = learn(frame.with_columns(gaps), "hc").fit()
+    fitted.predict(frame, last)
+    with warnings.catch_warnings(action="ignore"):
+        fitted.query(last, method="sampling")
+
+    # Only large or awkward inputs reach these.
+    split_cells(b"a,b\nx,y\n", ",", 2)
+    thaw(doubled(start_frontier(0.0)))
+    flat = flatten(network.model)
+    free = -flat.n_states.clip(max=1).astype("i8")
+    anneal(flat, draw_codes(flat, 1, 0, free), free, free >= 0, 1, 0)
