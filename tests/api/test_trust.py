@@ -17,7 +17,7 @@ from dagsmith.learning.validation import Folding, judge
 
 
 def study_of(data):
-    with studying(data, "hc") as (study, _, _):
+    with studying(data, method="hc") as (study, _, _):
         return study
 
 

@@ -1,6 +1,6 @@
 """From a skeleton and its colliders to a DAG, also where the tests contradict each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import combinations
 
 import numpy as np
@@ -64,6 +64,16 @@ class Orientation(PartialGraph):
             if b not in self.adjacent[a] and (a, middle, b) not in self._colliders
             if allowed[a, middle] or allowed[b, middle]
         ]
+
+    def guessed(self) -> set[Edge]:
+        """The arcs in a conflict, but for those of the colliders that were found and kept."""
+
+        def arcs_of(colliders: Iterable[tuple[int, int, int]]) -> set[Edge]:
+            return {(end, middle) for a, middle, b in colliders for end in (a, b)}
+
+        kept = [c for c in self._colliders if {c[0], c[2]} <= self.parents[c[1]]]
+        against = {(middle, end) for end, middle in arcs_of(self.overruled)}
+        return (against | arcs_of(self.unsupported())) - arcs_of(kept)
 
     def _follow_knowledge(self, adjacent: np.ndarray) -> None:
         """Direct the edges that may point only one way: the required first, then the strongest."""

@@ -50,10 +50,7 @@ def pc_dag(
     parents = graph.complete(min if observational else partial(_clearest, problem.scorer, graph))
     if notes is not None:
         notes += _conflicts(graph, problem.names)
-        for a, middle, b in graph.overruled:
-            problem.disputed |= {(middle, a), (middle, b)}
-        for a, middle, b in graph.unsupported():
-            problem.disputed |= {(a, middle), (b, middle)}
+        problem.disputed |= graph.guessed()
     return parents
 
 
