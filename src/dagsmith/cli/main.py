@@ -1,5 +1,6 @@
 """The `dagsmith` command. Commands import the library as they run, so that `--help` is quick."""
 
+import gc
 import os
 import sys
 
@@ -26,12 +27,15 @@ for module in (learn, describe, graphs, networks, trust, convert, reproduce):
 def main() -> None:
     # No kernel uses BLAS, and its idle threads would spin on the cores that ours need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # Importing Numba makes many objects and no garbage.
     clock.compiling.announce = _announce_compiling
     try:
         app(prog_name="dagsmith")
     except (DagsmithError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Spares the collections at exit.
 
 
 def _announce_compiling() -> None:

@@ -7,7 +7,6 @@ from dagsmith.runtime.memory import fits_in_memory
 from dagsmith.scores.listed import ListedScorer
 from dagsmith.search.exact import medp, smdp
 from dagsmith.search.exact.contest import Contest
-from dagsmith.search.exact.ilp import branch_and_cut
 from dagsmith.search.exact.scoring import CandidateSearch, list_candidates
 from dagsmith.search.problem import Problem
 
@@ -38,6 +37,8 @@ class Exact(CandidateSearch):
         if by_layers > self.budget(problem, 0.5) or not fits_in_memory(medp.memory_needed(n)):
             by_layers = float("inf")
         if by_layers > _QUICK:
+            from dagsmith.search.exact.ilp import branch_and_cut  # Loads HiGHS.
+
             problem.stats["solver"] = "ilp"
             branch_and_cut(contest, min(by_layers, self.budget(problem)))
         if not contest.solved and by_layers < float("inf"):

@@ -9,10 +9,12 @@ from dagsmith.errors import check_number
 from dagsmith.graph.order import Parents
 from dagsmith.parents.pool import Family, Pool
 from dagsmith.search.local.anneal import SWEEPS, Annealer, cooling_schedules
+from dagsmith.search.local.windows import improve_windows
 from dagsmith.search.problem import Problem
 
 _ROUNDS = 40
 _PATIENCE = 16  # Rounds without a gain.
+_WINDOW_PERIOD = 4  # Rounds.
 _BREADTH = 16  # Additions kept from each expanded set.
 _FIRST_BREADTH = 48
 _LEAST_ROUNDS = 6  # A family gains about one parent a round.
@@ -67,6 +69,8 @@ class Rounds:
         schedules = cooling_schedules(problem.scorer.size, sweeps, generator)
         annealer = Annealer(candidates, problem.workers)
         chosen, visited = annealer.improve(problem.best, schedules, generator)
+        if self._done % _WINDOW_PERIOD == _WINDOW_PERIOD - 1:
+            improve_windows(candidates, chosen, generator, problem.clock)
         graph = candidates.graph(chosen)
         problem.offer(graph, float(candidates.scores[chosen].sum()))
 
