@@ -32,7 +32,7 @@ SHAPES = {
     "50-rows": lambda: drawn(40, 60, 50),
     "1M-rows": lambda: drawn(40, 60, 1_000_000),
     "2000-columns": lambda: drawn(2000, 2500, 200),
-    "100-states": lambda: drawn(30, 30, 20_000, 100),
+    "100-states": lambda: drawn(30, 14, 20_000, 100),
     "dense": lambda: drawn(30, 130, 50_000, 2),
     "near-duplicates": near_duplicates,
     "diabetes": lambda: sample_path("diabetes"),

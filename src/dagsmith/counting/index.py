@@ -14,7 +14,7 @@ _WORDS_PER_STEP = 16  # Bitsets are padded so that the vector loop has no scalar
 _MOST_BITSET_STATES = 32  # Past this a scan of the rows is always cheaper.
 _MOST_LINE_BYTES = 2**29
 _SHRINK_FACTOR = 16  # Weighted rows can only be scanned, which costs about this much more.
-_PROBE_ROWS = 16_384
+_LONG_ROWS = 2**15
 _CELLS_PER_SLICE = 2**23
 
 # The columns of Index.layout.
@@ -89,17 +89,31 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
 def _cheapest_form(sample: Sample) -> Sample:
     """Shrink a repetitive sample to its distinct rows; write out one whose counts are small."""
     if sample.weights is None:
-        if sample.n_rows < 2 * _PROBE_ROWS:
-            return sample
-        probe = sample.take(np.arange(0, sample.n_rows, sample.n_rows // _PROBE_ROWS * 8))
-        # The share of rows seen once estimates how often a further row is new (Good 1953).
-        seen_once = np.unique(probe.row_keys(), return_counts=True)[1] == 1
-        if seen_once.sum() * _SHRINK_FACTOR > probe.n_rows:
-            return sample
-        return sample.distinct()
+        most = sample.n_rows // _SHRINK_FACTOR
+        repetitive = sample.n_rows >= _LONG_ROWS and _has_few_distinct(sample, most)
+        return sample.distinct() if repetitive else sample
     if sample.total_weight > _SHRINK_FACTOR * sample.n_rows:
         return sample
     return replace(sample.take(np.arange(sample.n_rows).repeat(sample.weights)), weights=None)
+
+
+def _has_few_distinct(sample: Sample, most: int) -> bool:
+    """Exact, so that the form, and with it each count of work, cannot depend on the rows' order.
+
+    Most tables pass `most` within their first dozen columns.
+    """
+    keys, span = np.zeros(sample.n_rows, np.uint32), 1
+    for codes, states in zip(sample.codes, sample.n_states.tolist(), strict=True):
+        if span * states > min(8 * sample.n_rows, 2**28):
+            occurs = np.zeros(span, bool)
+            occurs[keys] = True
+            if (span := int(np.count_nonzero(occurs))) > most or span * states > 2**28:
+                return False
+            keys = (occurs.cumsum(dtype=np.uint32) - np.uint32(1))[keys]
+        keys *= states
+        keys += codes
+        span *= states
+    return len(np.unique(keys)) <= most
 
 
 def _assign_lanes(layout: np.ndarray, most_pages: int) -> int:

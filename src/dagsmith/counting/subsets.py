@@ -28,7 +28,7 @@ class Items(NamedTuple):
     counts: np.ndarray  # int64 (n + 2,); the last entry is the next unused stamp
     labels: np.ndarray  # int64 (n + 1, n_distinct + 1)
     suffixes: np.ndarray  # uint32, as labels
-    weights: np.ndarray  # int64, as labels; at level n, the cells' counts
+    weights: np.ndarray  # int64, as labels
     stamps: np.ndarray  # int64 (n_distinct,): where each suffix was last written
     places: np.ndarray  # int64 (most states,)
 
@@ -115,3 +115,20 @@ def sum_out(suffixes: Suffixes, level: int, items: Items) -> None:
         new_labels[place], new_tails[place] = label, rest
         unused += is_new
     items.counts[level + 1], items.counts[-1] = unused - first, unused
+
+
+@inlined
+def last_cells(level: int, kept: bool, items: Items) -> tuple[int, int]:
+    """Keep or sum out the last variable, neither of which needs a full step.
+
+    Returns the level whose weights are then the cells' counts, and their number.
+    """
+    labels, weights, count = items.labels[level], items.weights[level], items.counts[level]
+    if kept:
+        return level, count
+    sums, cell, total, last = items.weights[level + 1], 0, 0, labels[0]
+    for item in range(count):
+        same = labels[item] == last
+        cell, total, last = cell + 1 - same, total * same + weights[item], labels[item]
+        sums[np.uint64(cell)] = total
+    return level + 1, cell + 1

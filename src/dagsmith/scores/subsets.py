@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from dagsmith.counting.family import Counts
-from dagsmith.counting.subsets import Items, Suffixes, find_suffixes, keep, new_items, sum_out
+from dagsmith.counting.subsets import (
+    Items,
+    Suffixes,
+    find_suffixes,
+    keep,
+    last_cells,
+    new_items,
+    sum_out,
+)
 from dagsmith.runtime.intrinsics import lowest_bit
 from dagsmith.runtime.jit import kernel
 from dagsmith.runtime.tasks import run_tasks
@@ -22,7 +30,10 @@ def subset_scores(scorer: Scorer, scopes: Sequence[Sequence[int]]) -> list[np.nd
     """For each child, float64 (2^len(scope),), in which bit i of an index stands for scope[i]."""
     universes = _universes(scopes)
     tables = [np.empty(0)] * len(scopes)
-    for universe, children in universes.items():
+    # The variables of the lowest bits are in most tables on the way, so they should split least.
+    commonest = [np.bincount(codes).max() for codes in scorer.index.codes]
+    for members, children in universes.items():
+        universe = tuple(sorted(members, key=lambda variable: -commonest[variable]))
         score = _by_terms if scorer.equivalent else _by_families
         for child, table in zip(children, score(scorer, universe, children, scopes), strict=True):
             tables[child] = table
@@ -36,7 +47,7 @@ def subset_work(scorer: Scorer, scopes: Sequence[Sequence[int]]) -> float:
         size = min(len(universe), 200)
         half = np.exp(min(np.log(scorer.sample.n_states[list(universe)]).sum() / 2, 30))
         cells = min(rows / 3, 2 * half)
-        each = 5 * cells if scorer.equivalent else 3 * rows + size * min(4 * cells, rows)
+        each = 4 * cells if scorer.equivalent else 3 * rows + size * min(4 * cells, rows)
         work += 2.0**size * (each + 10 * size) + 20 * size * rows
     return work
 
@@ -96,21 +107,22 @@ def _terms(
         rows += weight * formula.unit
     for offset in range(len(terms)):
         subset = first + offset
-        for level in range(n - 1 - lowest_bit(subset) if offset else 0, n):
+        for level in range(n - 1 - lowest_bit(subset) if offset else 0, n - 1):
             if subset >> (n - 1 - level) & 1:
                 keep(suffixes, level, items)
             else:
                 sum_out(suffixes, level, items)
+        last, count = last_cells(n - 1, subset & 1 == 1, items)
         combinations = 1.0
         for level in range(n):
             combinations *= suffixes.n_states[level] if subset >> (n - 1 - level) & 1 else 1
         prior = formula.sample_size / combinations if formula.kind == BDEU else 0.0
         listed = Counts(0, 0, 0, 0, 1, 1, False, -1)
-        term = sum_terms(formula, items.weights[n], items.counts[n], listed, prior) * formula.tick
+        term = sum_terms(formula, items.weights[last], count, listed, prior) * formula.tick
         if formula.kind == QNML:
             term -= regret(formula.regrets, rows, combinations)
         terms[offset] = term - formula.parameter_penalty * combinations
-        n_cells += items.counts[n]
+        n_cells += count
     return n_cells
 
 

@@ -20,7 +20,7 @@ from dagsmith.search.local.order import Rounds
 from dagsmith.search.problem import Problem
 
 _SETS_PER_SLICE = 2**20
-_LONG = 1e9  # Before more nanoseconds than this, find a good graph in case it is cut short.
+_LONG = 3e9  # Before more nanoseconds than this, find a good graph in case it is cut short.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class SMDP:
         scopes = full_scopes(problem)
         advice = "The method exact needs far less, above all with max_parents."
         require_memory(memory_needed(scopes), f"smdp on {len(scopes)} variables", advice)
-        if work_needed(problem, scopes) > _LONG:
+        if work_needed(problem, scopes) > min(_LONG, 2e8 * problem.clock.remaining):
             counted = problem.scorer.local_scores
             Rounds(problem).run_budget()
             problem.scorer.local_scores = counted  # Each of those is about to be counted again.

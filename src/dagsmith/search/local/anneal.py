@@ -12,6 +12,7 @@ from dagsmith.search.local.splice import splice
 
 _CHAINS = 12  # Many short chains found more optima than a few long ones, for the same work.
 SWEEPS = 12
+_CHAIN_COST = 10_000  # Nanoseconds for each variable, to start a chain and splice it.
 _SET_COST = 8  # Nanoseconds to look at a set.
 _SETS_PER_SLICE = 10**7
 _QUENCH = np.array([1e-2, 1e-6, 1e-6])
@@ -46,6 +47,7 @@ class Annealer:
         chains = [start_chain(start, generator) for _ in schedules]
         sweep(self.candidates, self.uses, np.empty(0), chains[0])
         best = chains[0].chosen.copy()
+        self.work += _CHAIN_COST * len(best) * len(chains)
         early = schedules.shape[1] // 8 + 1
         self._run(chains, schedules[:, :early])
         visited = [chain.chosen.copy() for chain in chains]

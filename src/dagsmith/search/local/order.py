@@ -13,12 +13,12 @@ from dagsmith.search.local.windows import improve_windows
 from dagsmith.search.problem import Problem
 
 _ROUNDS = 40
-_PATIENCE = 16  # Rounds without a gain.
+_PATIENCE = 24  # Rounds without a gain.
 _WINDOW_PERIOD = 4  # Rounds.
 _BREADTH = 16  # Additions kept from each expanded set.
 _FIRST_BREADTH = 48
 _LEAST_ROUNDS = 6  # A family gains about one parent a round.
-_MOST_WORK = 3e10  # Estimated nanoseconds, as is the next.
+_MOST_WORK = 2e10  # Estimated nanoseconds, as is the next.
 _SMALL_SET_WORK = 1.5e8
 
 

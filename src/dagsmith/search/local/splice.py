@@ -10,10 +10,14 @@ from dagsmith.parents.candidates import Candidates
 from dagsmith.runtime.jit import kernel, subkernel
 from dagsmith.scores.families import count_parents, has_parent
 
+_MOST_REFUSALS = 2  # A family that has lost so often would only start the same group again.
+_NEARBY = 30  # Ancestors.
+_LARGEST_GROUP = 50  # Families adopted together. Without a limit the cost is cubic.
+
 
 def splice(candidates: Candidates, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """A DAG of the two's sets that scores at least as well as either. Ties favour `second`."""
-    scratch = np.empty((5, len(first)), np.int64)
+    scratch = np.empty((6, len(first)), np.int64)
     mixes = [first.copy(), second.copy()]
     _adopt(candidates, second, scratch, mixes[0])
     _adopt(candidates, first, scratch, mixes[1])
@@ -25,27 +29,32 @@ def splice(candidates: Candidates, first: np.ndarray, second: np.ndarray) -> np.
 @kernel
 def _adopt(candidates: Candidates, donor: np.ndarray, scratch: np.ndarray, mix: np.ndarray) -> None:
     """Take each better set of the donor, with those needed to avoid a cycle, if the total gains."""
-    adopted, previous, seen = scratch[0], scratch[1], scratch[2]
-    seen[:] = 0
+    adopted, previous, seen, refused = scratch[0], scratch[1], scratch[2], scratch[5]
+    seen[:], refused[:] = 0, 0
     scores, visit = candidates.scores, 0
     for seed in range(len(mix)):
-        if scores[donor[seed]] <= scores[mix[seed]]:
+        if scores[donor[seed]] <= scores[mix[seed]] or refused[seed] >= _MOST_REFUSALS:
             continue
-        n_adopted, n_checked, gain, node = 0, 0, 0.0, seed
-        while n_checked < n_adopted or node >= 0:
-            if node >= 0:
-                adopted[n_adopted], previous[n_adopted] = node, mix[node]
-                gain += scores[donor[node]] - scores[mix[node]]
-                mix[node] = donor[node]
-                n_adopted += 1
-            visit += 1
-            node = _cycle_breaker(
-                candidates.parents, donor, mix, adopted[n_checked], visit, scratch
-            )
-            n_checked += node < 0
-        if gain <= 0:
+        n_adopted, gain, node = 0, 0.0, seed
+        # Most groups are seen to lose once their short cycles are broken, at little cost.
+        for reach in (_NEARBY, len(mix)):
+            n_checked = 0
+            while (n_checked < n_adopted or node >= 0) and n_adopted < _LARGEST_GROUP:
+                if node >= 0:
+                    adopted[n_adopted], previous[n_adopted] = node, mix[node]
+                    gain += scores[donor[node]] - scores[mix[node]]
+                    mix[node] = donor[node]
+                    n_adopted += 1
+                visit += 1
+                start = adopted[n_checked]
+                node = _cycle_breaker(candidates.parents, donor, mix, start, reach, visit, scratch)
+                n_checked += node < 0
+            if gain <= 0:
+                break
+        if gain <= 0 or n_adopted == _LARGEST_GROUP:
             for position in range(n_adopted):
                 mix[adopted[position]] = previous[position]
+                refused[adopted[position]] += 1
 
 
 @subkernel
@@ -54,13 +63,17 @@ def _cycle_breaker(
     donor: np.ndarray,
     mix: np.ndarray,
     start: int,
+    reach: int,
     visit: int,
     scratch: np.ndarray,
 ) -> int:
-    """On a shortest cycle through `start`, the head of an arc that the donor lacks; else -1."""
+    """On a shortest cycle through `start`, the head of an arc that the donor lacks.
+
+    Looks at up to `reach` ancestors, and returns -1 if they close no cycle.
+    """
     seen, queue, child_of = scratch[2], scratch[3], scratch[4]
     queue[0], head, tail = start, 0, 1
-    while head < tail:
+    while head < min(tail, reach):
         node = queue[head]
         head += 1
         for slot in range(count_parents(parents[mix[node]])):
