@@ -15,7 +15,7 @@ from dagsmith.network.generator import random_network
 
 METHODS = ["auto", "hc", "tabu", "ges", "chow-liu", "mmhc", "pc"]
 LIMIT = 1.0
-SECONDS_ALLOWED = 60
+SECONDS_ALLOWED = 40
 
 
 def drawn(variables: int, arcs: int, rows: int, most_states: int = 3) -> pl.DataFrame:
