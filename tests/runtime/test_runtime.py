@@ -1,3 +1,4 @@
+import gzip
 import os
 import stat
 import subprocess
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dagsmith.errors import DagsmithError, TooLargeError
-from dagsmith.runtime.files import replace_file
+from dagsmith.runtime.files import replace_file, unpack
 from dagsmith.runtime.jit import source_digest
 from dagsmith.runtime.memory import require_memory
 from dagsmith.runtime.workers import Workers
@@ -66,3 +67,10 @@ def test_workers_keep_order_and_pass_errors_on():
 def test_a_job_too_large_is_refused_with_its_size():
     with pytest.raises(TooLargeError, match=r"The job needs 64 TB.*Try less"):
         require_memory(64e12, "The job", "Try less.")
+
+
+def test_a_file_that_unpacks_past_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("dagsmith.runtime.memory.available_memory", lambda: 10**8)
+    assert unpack(gzip.compress(b"a,b\n") + gzip.compress(b"x,y\n")) == b"a,b\nx,y\n"
+    with pytest.raises(TooLargeError, match="Unpacking"):
+        unpack(gzip.compress(bytes(10**6)) * 10_000)

@@ -17,6 +17,9 @@ from dagsmith.runtime.clock import Clock, OutOfTime
 from dagsmith.scores.families import pack_families
 from dagsmith.search.exact import smdp
 from dagsmith.search.exact.contest import Contest
+from dagsmith.search.exact.cuts import CutStore
+from dagsmith.search.exact.ilp import branch_and_cut
+from dagsmith.search.exact.scoring import list_candidates
 from dagsmith.table.sample import Sample
 
 PROVING = ["smdp", "medp", "astar", "awastar", "ilp", "exact", "auto"]
@@ -246,3 +249,24 @@ def test_a_job_too_large_is_refused_with_a_method_that_fits(method, n):
 def test_optima_match_gobnilp(standard_sample, network, max_parents, gobnilp):
     result = ds.learn(standard_sample(network), "exact", max_parents=max_parents)
     assert result.optimal and result.score == pytest.approx(gobnilp, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_cut_removes_any_dag(seed, monkeypatch):
+    """Each cut's highest value over all DAGs is found by a plain dynamic programme."""
+    seen, add = [], CutStore.add
+    monkeypatch.setattr(CutStore, "add", lambda store, cuts: (seen.append(cuts), add(store, cuts)))
+    problem = problem_for(random_sample(seed, 7, 20_000, 2), "aic", Knowledge(max_parents=2))
+    candidates, _ = list_candidates(problem, lambda: np.inf)
+    branch_and_cut(Contest(problem, candidates, complete=True), np.inf)
+    families = candidates.families(np.arange(len(candidates.scores)))
+    coefficients = np.vstack([cuts.coefficients for cuts in seen]).astype(int)
+    highest = {(): 0}
+    for members in plain.subsets(range(7))[1:]:
+        fitting = [i for i, (c, p) in enumerate(families) if {c, *p} <= set(members)]
+        rests = [tuple(m for m in members if m != families[i][0]) for i in fitting]
+        options = [
+            highest[rest] + coefficients[:, i] for i, rest in zip(fitting, rests, strict=True)
+        ]
+        highest[members] = np.max(options, axis=0)
+    assert (highest[tuple(range(7))] <= np.concatenate([cuts.limits for cuts in seen])).all()

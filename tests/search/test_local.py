@@ -14,6 +14,7 @@ from dagsmith.search.local.moves import Neighbourhood
 from dagsmith.search.local.order import OrderSearch
 from dagsmith.search.local.pattern import Pattern
 from dagsmith.search.local.splice import splice
+from dagsmith.search.local.windows import improve_windows
 
 
 def one_move_away(parents, reversals=True):
@@ -116,3 +117,22 @@ def test_chains_hold_the_best_sets_for_their_orders_and_splice_to_no_worse(seed)
     assert plain.obeys(candidates.graph(mixed), problem.constraints)
     totals = [candidates.scores[chain.chosen].sum() for chain in chains]
     assert candidates.scores[mixed].sum() >= max(totals)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("n", [6, 25])
+def test_windows_keep_a_dag_and_reach_the_optimum_when_they_cover_it(seed, n):
+    sample = random_sample(seed, n, 400)
+    problem = problem_for(sample, knowledge=random_knowledge(seed, n).extended(max_parents=2))
+    pool = Pool(problem.scorer, problem.constraints)
+    pool.expand([(c, s) for c in range(n) for s in plain.subsets(range(n), 2)], n)
+    candidates = pool.candidates
+    chosen = candidates.starts[1:] - 1  # Each variable's required parents alone.
+    for turn in range(3):
+        before = candidates.scores[chosen].sum()
+        improve_windows(candidates, chosen, problem.random(turn), problem.clock)
+        assert plain.obeys(candidates.graph(chosen), problem.constraints)
+        assert candidates.scores[chosen].sum() >= before
+    if n == 6:
+        optimum = plain.best_score(sample, problem.constraints)
+        assert candidates.scores[chosen].sum() == pytest.approx(optimum)

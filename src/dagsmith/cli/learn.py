@@ -3,11 +3,11 @@
 import time
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from dagsmith.cli.cluster import Scheduler, connect
 from dagsmith.cli.learning import Limits, Scoring, Searching, Threads
-from dagsmith.cli.printing import AsJson, print_notes, print_result, save_each
+from dagsmith.cli.printing import AsJson, deliver, print_notes, print_result
 from dagsmith.cli.reading import Data, Reading
 from dagsmith.learning.registry import METHODS
 
@@ -38,22 +38,9 @@ def learn(
         # The limit covers reading too, but a short one must still leave time to search.
         left = searching.time_limit - (time.perf_counter() - started)
         arguments["time_limit"] = max(left, min(searching.time_limit, 0.5))
-    status = 0
-    try:
-        with connect(scheduler) as executor:
-            result = api.learn(
-                table, score=score, executor=executor, **arguments, **reading.learning()
-            )
-    except KeyboardInterrupt as interrupt:
-        if not hasattr(interrupt, "result"):
-            raise
-        result, status = interrupt.result, 130
-    print_notes(result.notes)
-    try:
-        print_result(as_json, result.to_dict(), str(result))
-    finally:  # A closed pipe must not cost the user their files.
-        save_each(result.save, output or [])
-    raise Exit(status)
+    with connect(scheduler) as executor:
+        arguments |= {"score": score, "executor": executor} | reading.learning()
+        deliver(lambda: api.learn(table, **arguments), output, as_json)
 
 
 def parents(

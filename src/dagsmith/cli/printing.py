@@ -3,9 +3,10 @@
 import json
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 from dagsmith.errors import DagsmithError
 
@@ -25,7 +26,7 @@ def print_notes(notes: Iterable[str]) -> None:
         print_note(note)
 
 
-def save_each(save: Callable[[str], list[str]], paths: Iterable[str]) -> None:
+def _save_each(save: Callable[[str], list[str]], paths: Iterable[str]) -> None:
     """Write every file that can be written, and only then report those that could not."""
     failures = []
     for path in paths:
@@ -35,3 +36,23 @@ def save_each(save: Callable[[str], list[str]], paths: Iterable[str]) -> None:
             failures.append(str(error))
     if failures:
         raise DagsmithError(" ".join(failures))
+
+
+def deliver(
+    job: Callable[[], Any], output: list[str] | None, as_json: bool, **changes: Any
+) -> None:
+    """Print and save a job's result, with `changes` to its fields; after Ctrl-C, what it had."""
+    status = 0
+    try:
+        result = job()
+    except KeyboardInterrupt as interrupt:
+        if not hasattr(interrupt, "result"):
+            raise
+        result, status = interrupt.result, 130
+    result = replace(result, **changes)
+    print_notes(result.notes)
+    try:
+        print_result(as_json, result.to_dict(), str(result))
+    finally:  # A closed pipe must not cost the user their files.
+        _save_each(result.save, output or [])
+    raise Exit(status)

@@ -1,14 +1,14 @@
 """`dagsmith bootstrap` and `dagsmith validate`."""
 
 import json
-from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from dagsmith.cli.cluster import Scheduler, connect
 from dagsmith.cli.learning import Scoring, Searching
-from dagsmith.cli.printing import AsJson, print_notes, print_result, save_each
+from dagsmith.cli.printing import AsJson, deliver, print_notes, print_result
 from dagsmith.cli.reading import Data, Reading
 from dagsmith.errors import DagsmithError, check_number
 from dagsmith.runtime.files import extension, replace_file
@@ -44,22 +44,11 @@ def bootstrap(
         check_number("--threshold", threshold, 0, 1)
     for path in output or []:
         check_output(path, inputs=[data, searching.knowledge])
-    table, status = reading.read(data, groups=groups), 0
-    try:
-        with connect(scheduler) as executor:
-            result = api.bootstrap(table, replicates, executor=executor, **arguments)
-    except KeyboardInterrupt as interrupt:
-        if not hasattr(interrupt, "result"):
-            raise
-        result, status = interrupt.result, 130
-    if threshold is not None:
-        result = replace(result, threshold=threshold)
-    print_notes(result.notes)
-    try:
-        print_result(as_json, result.to_dict(), str(result))
-    finally:  # A closed pipe must not cost the user their files.
-        save_each(result.save, output or [])
-    raise Exit(status)
+    table = reading.read(data, groups=groups)
+    changes = {} if threshold is None else {"threshold": threshold}
+    with connect(scheduler) as executor:
+        job = partial(api.bootstrap, table, replicates, executor=executor, **arguments)
+        deliver(job, output, as_json, **changes)
 
 
 def validate(

@@ -1,12 +1,14 @@
 """Reading and replacing users' files."""
 
 import gzip
+import io
 import os
 import uuid
 import zlib
 from pathlib import Path
 
 from dagsmith.errors import DagsmithError
+from dagsmith.runtime.memory import require_memory
 
 PathLike = str | os.PathLike[str]
 
@@ -15,9 +17,18 @@ def read_bytes(path: PathLike) -> bytes:
     """Return a file's contents, unpacked if its name ends in .gz."""
     try:
         contents = Path(path).expanduser().read_bytes()
-        return gzip.decompress(contents) if _is_gzipped(path) else contents
+        return unpack(contents) if _is_gzipped(path) else contents
     except (OSError, EOFError, zlib.error) as error:
         raise DagsmithError(f"Cannot read '{path}': {_reason(error)}.") from error
+
+
+def unpack(contents: bytes) -> bytes:
+    """Undo gzip, and refuse as soon as the result could not be worked on in memory."""
+    unpacked = io.BytesIO()
+    with gzip.open(io.BytesIO(contents)) as stream:
+        while unpacked.write(stream.read(2**24)):
+            require_memory(2 * unpacked.tell(), "Unpacking the file", "Use a part of it.")
+    return unpacked.getvalue()
 
 
 def read_text(path: PathLike) -> str:

@@ -1,6 +1,5 @@
 """Any source to a Sheet of named raw columns."""
 
-import gzip
 import io
 import os
 import sys
@@ -12,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from dagsmith.errors import DagsmithError, unknown_name
-from dagsmith.runtime.files import PathLike, extension, read_bytes
+from dagsmith.runtime.files import PathLike, extension, read_bytes, unpack
 from dagsmith.table.arff import is_arff, read_arff
 from dagsmith.table.cells import Sheet, check_size
 from dagsmith.table.delimited import read_delimited
@@ -53,7 +52,7 @@ def _read_file(path: PathLike, options: ReadOptions, known: Collection[str]) -> 
     contents = sys.stdin.buffer.read() if piped else read_bytes(path)
     try:
         if contents.startswith(b"\x1f\x8b"):
-            contents = gzip.decompress(contents)
+            contents = unpack(contents)
         if contents.startswith(b"PAR1") and contents.endswith(b"PAR1"):
             return read_frame(pl.read_parquet(io.BytesIO(contents)))
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:

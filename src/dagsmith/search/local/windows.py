@@ -34,7 +34,7 @@ def improve_windows(
     near, order = _layout(candidates, chosen)
     needs, best = np.empty(n, np.int64), np.zeros(1 << _SIZE)
     tables_for = cache(lambda size: new_tables([range(size)] * size))
-    for centre, ranks in zip(range(n), generator.integers(2**20, size=(n, _SIZE)), strict=True):
+    for centre, ranks in zip(range(n), generator.integers(2**20, size=(n, 3 * _SIZE)), strict=True):
         clock.check()
         window = _Window(np.array(_grow(near, centre, ranks.tolist())), needs)
         n_sets, tables = 1 << len(window.members), tables_for(len(window.members))
@@ -57,12 +57,14 @@ def _layout(candidates: Candidates, chosen: np.ndarray) -> tuple[list[list[int]]
 
 
 def _grow(near: list[list[int]], centre: int, ranks: list[int]) -> list[int]:
-    """Add neighbours at random, favouring those with more links to the window."""
-    members, links = [centre], near[centre]
-    for rank in ranks[1:]:
-        if links:
-            members.append(links[rank % len(links)])
-            links = [other for other in links + near[members[-1]] if other not in members]
+    """Add a random neighbour of a random member, so that no hub's neighbours crowd the rest out."""
+    members = [centre]
+    for rank in ranks:
+        choice, member = divmod(rank, len(members))
+        if links := [other for other in near[members[member]] if other not in members]:
+            members.append(links[choice % len(links)])
+            if len(members) == _SIZE:
+                break
     return members
 
 
