@@ -196,3 +196,9 @@ def test_alarm_is_learned_at_least_as_well_as_by_r_bnlearn(standard_sample):
     near, blankets = ds.skeleton(table), ds.markov_blankets(table)
     assert sum(len(near[v] ^ {*truth.parents(v), *truth.children(v)}) for v in near) <= 2 * 14
     assert sum(len(blankets[v] ^ truth.markov_blanket(v)) for v in blankets) <= 2 * 34
+
+
+def test_a_determined_variable_keeps_its_children_in_its_blanket():
+    blankets = ds.markov_blankets(ASIA)
+    assert blankets["either"] == {"tub", "lung", "xray", "dysp", "bronc"}
+    assert blankets["xray"] == {"either"} and blankets["smoke"] == {"lung", "bronc"}

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from dagsmith.errors import DagsmithError, unknown_name
+from dagsmith.errors import DagsmithError, check_whole, unknown_name
 from dagsmith.graph.knowledge import Knowledge
 from dagsmith.graph.order import Parents
 from dagsmith.learning.missing import learn_table
@@ -59,16 +59,17 @@ def markov_blankets(
     test: str = "g2",
     symmetric: bool = True,
     missing: str = "em",
+    seed: int = 0,
     threads: int | None = None,
     **reading: Any,
 ) -> Neighbourhoods:
     """Each variable's parents, children and children's other parents, by IAMB.
 
-    With `symmetric`, y stays in x's blanket only if x is in y's.
+    With `symmetric`, y is in x's blanket exactly when x is in y's.
     """
     TestOptions(alpha, test)
     question = partial(iamb, alpha=alpha, symmetric=symmetric)
-    return _ask(question, read_table(data, **reading), test, missing, threads)
+    return _ask(question, read_table(data, **reading), test, missing, seed, threads)
 
 
 def skeleton(
@@ -79,6 +80,7 @@ def skeleton(
     test: str = "g2",
     max_given: int | None = None,
     missing: str = "em",
+    seed: int = 0,
     threads: int | None = None,
     **reading: Any,
 ) -> Neighbourhoods:
@@ -92,7 +94,7 @@ def skeleton(
             return mmpc(tester, alpha, max_given=max_given)
         return as_sets(pc_skeleton(tester, alpha, max_given=max_given).adjacent)
 
-    return _ask(question, read_table(data, **reading), test, missing, threads)
+    return _ask(question, read_table(data, **reading), test, missing, seed, threads)
 
 
 def independence_test(
@@ -147,14 +149,15 @@ class _Asking:
 
 
 def _ask(
-    question: Question, table: Table, test: str, missing: str, threads: int | None
+    question: Question, table: Table, test: str, missing: str, seed: int, threads: int | None
 ) -> Neighbourhoods:
+    check_whole("seed", seed, 0)
     table = settle_gaps(table, missing)
     notes, names = list(table.notes), table.sorted_names
     with Workers(threads) as workers:
         if len(table.gappy):
             asking = _Asking(question, test)
-            outcome = learn_table(Plan(asking, BIC(), Knowledge()), table, missing, workers)
+            outcome = learn_table(Plan(asking, BIC(), Knowledge(), seed), table, missing, workers)
             if outcome.interrupted:
                 raise KeyboardInterrupt
             sets, notes = asking.sets, notes + outcome.notes
