@@ -23,8 +23,10 @@ def unknown_name(kind: str, name: object, known: Iterable[str], where: str = "")
     message = f"Unknown {kind} {name!r}{f' {where}' if where else ''}."
     if not nearest:
         return DagsmithError(f"{message} There are none.")
-    message += f" Did you mean {folded[nearest[0]]!r}?"
-    if 1 < len(names) <= _MOST_NAMES_LISTED:
+    listed = len(names) <= _MOST_NAMES_LISTED
+    if not listed or get_close_matches(str(name).strip().casefold(), nearest, cutoff=0.55):
+        message += f" Did you mean {folded[nearest[0]]!r}?"
+    if listed:
         message += f" The choices are: {', '.join(names)}."
     return DagsmithError(message)
 
@@ -46,4 +48,4 @@ def check_number(
     limits = f"above {low:g}" if above else f"of at least {low:g}"
     if high < float("inf"):
         limits += f" and at most {high:g}"
-    raise DagsmithError(f"{name} must be a number {limits}, not {value!r}.")
+    raise DagsmithError(f"{name} must be a finite number {limits}, not {value!r}.")

@@ -49,6 +49,15 @@ def test_a_faulty_file_names_its_line(text, message, tmp_path):
         ds.learn(tmp_path / "bad.jkl")
 
 
+def test_parent_sets_keep_their_knowledge_and_their_score():
+    knowledge = ds.Knowledge([("smoke", "lung")], tiers=[["asia"], ["tub"]])
+    sets = ds.parent_sets(ASIA, knowledge=knowledge)
+    assert ds.learn(sets).undecided == ds.learn(ASIA, knowledge=knowledge).undecided
+    assert ds.learn(sets).undecided == [("smoke", "bronc")]
+    with pytest.raises(ds.DagsmithError, match="scored already"):
+        ds.learn(sets, score="k2")
+
+
 def test_what_needs_data_says_so():
     sets = ds.parent_sets(ASIA)
     with pytest.raises(ds.DagsmithError, match="needs the data"):

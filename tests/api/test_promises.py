@@ -104,6 +104,7 @@ def test_learning_from_several_threads_at_once_and_pickling():
             {"method": "chow-liu", "knowledge": ds.Knowledge([("tub", "xray"), ("lung", "xray")])},
             "lung -> xray, tub -> xray",
         ),
+        ({"max_parent": 2}, "Did you mean the argument 'max_parents'"),
         ({"threads": 0}, "threads"),
         ({"seed": -1}, "seed"),
         ({"time_limit": float("nan")}, "time_limit"),

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 from dagsmith.api.parent_sets import as_parent_sets, holds_parent_sets
@@ -53,6 +54,8 @@ def learn(
     with workers, Reporter(progress) as reporter:
         if holds_parent_sets(data):
             table, variables = None, list((data := as_parent_sets(data)).sets)
+            if knowledge is None:
+                plan = replace(plan, knowledge=data.knowledge.extended(max_parents=max_parents))
             outcome = learn_listed(plan, data.sets, workers, reporter, spends_time_limit)
         else:
             table = settle_gaps(read_table(data, **reading), missing)

@@ -28,6 +28,7 @@ class ParentSets:
 
     sets: Listing = field(repr=False)
     notes: list[str] = field(default_factory=list)
+    knowledge: Knowledge = field(default_factory=Knowledge)  # What the sets were limited by.
 
     def __len__(self) -> int:
         return sum(map(len, self.sets.values()))
@@ -37,6 +38,11 @@ class ParentSets:
         check_extension(path)
         text, notes = format_jkl(self.sets, numbered)
         replace_file(path, text)
+        if self.knowledge != Knowledge(max_parents=self.knowledge.max_parents):
+            notes.append(
+                "A .jkl file cannot hold knowledge. Give it again when learning from the file, "
+                "so that the arcs which it settles are shown as decided."
+            )
         return notes
 
 
@@ -84,7 +90,7 @@ def parent_sets(
     families = candidates.families(np.arange(len(candidates.scores)))
     for (child, parents), value in zip(families, candidates.scores.tolist(), strict=True):
         sets[names[child]].append((value, tuple(names[parent] for parent in parents)))
-    return ParentSets(sets, list(table.notes))
+    return ParentSets(sets, list(table.notes), plan.knowledge)
 
 
 def holds_parent_sets(data: Any) -> bool:

@@ -9,7 +9,9 @@ from dagsmith.cli.cluster import Scheduler, connect
 from dagsmith.cli.learning import Limits, Scoring, Searching, Threads
 from dagsmith.cli.printing import AsJson, deliver, print_notes, print_result
 from dagsmith.cli.reading import Data, Reading
+from dagsmith.errors import DagsmithError
 from dagsmith.learning.registry import METHODS
+from dagsmith.runtime.files import extension
 
 
 def learn(
@@ -29,10 +31,13 @@ def learn(
     from dagsmith.api import learn as api
     from dagsmith.api.parent_sets import holds_parent_sets
     from dagsmith.api.saving import check_output
+    from dagsmith.formats.catalogue import NETWORK_FORMATS
 
     arguments, score = searching.arguments(), scoring.definition()
     for path in output or []:
         check_output(path, inputs=[data, searching.knowledge])
+        if holds_parent_sets(data) and extension(path) in (*NETWORK_FORMATS, ".html"):
+            raise DagsmithError(f"'{path}' needs probabilities, and '{data}' has no data to fit.")
     table = data if holds_parent_sets(data) else reading.read(data)
     if searching.time_limit is not None and searching.time_limit > 0:
         # The limit covers reading too, but a short one must still leave time to search.

@@ -47,6 +47,7 @@ def deliver(
         result = job()
     except KeyboardInterrupt as interrupt:
         if not hasattr(interrupt, "result"):
+            print_note("Interrupted before there was a result.")
             raise
         result, status = interrupt.result, 130
     result = replace(result, **changes)

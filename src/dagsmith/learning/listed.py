@@ -7,6 +7,7 @@ from dagsmith.graph.constraints import Constraints
 from dagsmith.learning.run import Outcome, Plan, solve
 from dagsmith.runtime.progress import Progress
 from dagsmith.runtime.workers import Workers
+from dagsmith.scores.definitions import BIC
 from dagsmith.scores.listed import ListedScorer
 from dagsmith.search.problem import Problem
 
@@ -27,6 +28,8 @@ def learn_listed(
             "This method needs the data. Listed parent sets can be searched by auto, exact, medp, "
             "astar, awastar and ilp."
         )
+    if plan.score != BIC():
+        raise DagsmithError("Parent sets are scored already. Choose the score when making them.")
     names = sorted(sets)
     index = {name: place for place, name in enumerate(names)}
     families = (

@@ -1,13 +1,16 @@
 """Every method, registered once. Python, the command line and the docs all read this table."""
 
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dagsmith.errors import unknown_name
+from dagsmith.errors import DagsmithError, unknown_name
 
 if TYPE_CHECKING:
     from dagsmith.search.problem import Method
+
+_OF_EVERY_METHOD = ("score", "max_parents", "knowledge", "missing", "time_limit", "seed", "threads")
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,14 @@ class MethodInfo:
 
     def build(self, options: dict[str, Any]) -> "Method":
         for option in options:
-            if option not in self.options:
-                raise unknown_name("option", option, self.options, f"for the method {self.name}")
+            if option in self.options:
+                continue
+            for general in get_close_matches(option, _OF_EVERY_METHOD, n=1, cutoff=0.8):
+                raise DagsmithError(
+                    f"Unknown option {option!r} for the method {self.name}. Did you mean the "
+                    f"argument {general!r} (--{general.replace('_', '-')} on the command line)?"
+                )
+            raise unknown_name("option", option, self.options, f"for the method {self.name}")
         return self._class()(**options)
 
     def _class(self) -> Any:

@@ -24,7 +24,8 @@ def listed_candidates(scorer: ListedScorer, constraints: Constraints) -> tuple[C
             placed[candidates.parents].all(axis=1) & ~placed[candidates.children]
         )
         if not len(ready):
-            raise DagsmithError("The listed parent sets make no DAG that obeys the knowledge.")
+            limited = " that obeys the knowledge" if len(permitted) < len(scorer.listed) else ""
+            raise DagsmithError(f"The listed parent sets make no DAG{limited}.")
         children, first = np.unique(candidates.children[ready], return_index=True)
         chosen[children], placed[children] = ready[first], True
     return candidates, candidates.graph(chosen)

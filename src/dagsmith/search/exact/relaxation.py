@@ -161,7 +161,9 @@ class Relaxation:
         self._clock.check()
         self._lp.setOptionValue("simplex_iteration_limit", iterations)
         self._lp.run()
-        done = max(0, self._lp.getInfoValue("simplex_iteration_count")[1])
+        status, done = self._lp.getInfoValue("simplex_iteration_count")
+        if status != highspy.HighsStatus.kOk:  # After a failed run the count is arbitrary.
+            done = 0
         self.iterations += done
         self.work += 1e5 + (done + 20) * (5000 + int(self._lp.getNumNz()))
         return self._lp.getModelStatus() != highspy.HighsModelStatus.kIterationLimit

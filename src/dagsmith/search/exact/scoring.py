@@ -50,9 +50,10 @@ class CandidateSearch:
         """Solve, and say what was proven if the sets stop at `size` parents."""
         contest = Contest(problem, candidates, complete=size is None)
         if size is not None:
+            limit = "the time limit" if problem.spends_time_limit else "the budget of work"
             problem.notes.append(
                 f"Nothing is proven about graphs with more than {size} parents for a variable: "
-                f"there are too many such sets to score. Scoring would finish with "
+                f"there are too many such sets for {limit}. Scoring would finish with "
                 f"max_parents={size}."
             )
         self.solve(contest)
