@@ -9,7 +9,15 @@ from dagsmith.errors import DagsmithError, TooLargeError
 from dagsmith.table.binning import Binning, with_cuts
 from dagsmith.table.cells import Cells
 from dagsmith.table.coding import MISSING, Coding, fold
-from dagsmith.table.dates import CLOCK, DAY_FIRST, MONTH_FIRST, could_be_dates, parse_dates
+from dagsmith.table.dates import (
+    CLOCK,
+    DAY_FIRST,
+    MONTH_FIRST,
+    YEARS_FROM,
+    century_splits,
+    could_be_dates,
+    parse_dates,
+)
 from dagsmith.table.far_off import find_far_off
 from dagsmith.table.identifiers import FEW_VALUES, is_named_as_identifier, why_left_out
 from dagsmith.table.numbers import (
@@ -17,6 +25,7 @@ from dagsmith.table.numbers import (
     could_be_numbers,
     find_notation,
     has_padding,
+    on_two_scales,
     parse_numbers,
     plain_spelling,
     write_number,
@@ -72,6 +81,8 @@ def judge_column(
     stays = options.is_discrete(name)
     if values.kind == "labels" and could_be_dates(values.labels):
         _read_dates(name, values, options.day_first, matters=not stays and not cells.declared)
+    if values.kind == "numbers" and not stays and not cells.declared:
+        _check_scale(name, values)
     parsed = ~np.isnan(values.numbers)
     if forced and not parsed.any():
         raise DagsmithError(f"Cannot bin {name!r}: it holds {values.labels[0]!r}, not numbers.")
@@ -127,6 +138,15 @@ def _numbers_among(na: tuple[str, ...]) -> np.ndarray:
     return parse_numbers(na) if could_be_numbers(na) else np.empty(0)
 
 
+def _check_scale(name: str, values: _Values) -> None:
+    if pair := on_two_scales(values.labels, values.numbers):
+        raise DagsmithError(
+            f"The column {name!r} holds both {pair[0]!r} and {pair[1]!r}, which may be on "
+            "different scales. Write its values in one way, or keep them as states with "
+            "discrete= (--discrete)."
+        )
+
+
 def _read_dates(name: str, values: _Values, day_first: bool | None, matters: bool) -> None:
     """Take the values for dates or times, if most are."""
     orders = {None: [DAY_FIRST, MONTH_FIRST], True: [DAY_FIRST], False: [MONTH_FIRST]}[day_first]
@@ -152,6 +172,14 @@ def _read_dates(name: str, values: _Values, day_first: bool | None, matters: boo
                 "month first. Give day_first=True or False (--day-first or --month-first)."
             )
     values.kind, values.notation, values.numbers = "dates", best, readings[best]
+    if splits := century_splits(values.labels, best, values.numbers):
+        if len(splits) > 1 and matters and len(values.labels) > FEW_VALUES:
+            raise DagsmithError(
+                f"In the column {name!r}, cannot tell the centuries of the two-digit years. Write "
+                "four digits, or keep the dates as states with discrete= (--discrete)."
+            )
+        values.notation = f"{best}{YEARS_FROM}{splits[-1]}"
+        values.numbers = parse_dates(values.labels, values.notation)
 
 
 def _needs_bins(values: _Values, measured: np.ndarray) -> bool:
@@ -201,14 +229,14 @@ def _as_states(
 ) -> None:
     notation = values.notation if values.kind == "numbers" else POINT
     labels = values.labels
-    if could_be_numbers(labels):
+    keep_case = options.keeps_case(name)
+    if not keep_case and could_be_numbers(labels):
         labels = [plain_spelling(label, notation) for label in labels]
-    if values.kind == "dates":  # Two spellings of one moment.
+    if not keep_case and values.kind == "dates":  # Two spellings of one moment.
         first = dict(sorted(zip(values.numbers.tolist(), labels, strict=True), key=lambda p: p[1]))
         labels = [
             first.get(at, own) for at, own in zip(values.numbers.tolist(), labels, strict=True)
         ]
-    keep_case = options.keeps_case(name)
     if not keep_case and len(set(map(fold, labels))) < len(set(labels)):
         keep_case = case_matters(labels)
         labels = labels if keep_case else merge_case(labels, values.counts.tolist())

@@ -9,6 +9,9 @@ import polars as pl
 
 DAY_FIRST, MONTH_FIRST, CLOCK = "day first", "month first", "clock"
 DAY = 86_400
+# A notation may end with the first of the hundred years that two digits stand for.
+YEARS_FROM = ", years from "
+_LATEST_YEAR = 2039
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _NAME = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
@@ -47,15 +50,36 @@ def parse_dates(labels: Sequence[str], notation: str) -> np.ndarray:
     texts = pl.Series(labels, dtype=pl.String).str.to_lowercase().str.replace_all(r"\s+", " ")
     if notation == CLOCK:
         return _seconds(texts, _TIME, _time_of_day())
+    notation, _, first_year = notation.partition(YEARS_FROM)
     values = np.full(len(labels), np.nan)
     for date in _DATES:
         left = np.flatnonzero(np.isnan(values))
         if not len(left):
             break
-        day = _day("<day>" in date, swapped=date == _LOCAL and notation == MONTH_FIRST)
+        swapped = date == _LOCAL and notation == MONTH_FIRST
+        day = _day("<day>" in date, swapped, int(first_year or _LATEST_YEAR - 99))
         pattern = rf"{_WEEKDAY}{date}(?:(?:t|,? |, at | at |:){_TIME})?"
         values[left] = _seconds(texts.gather(left), pattern, day + _time_of_day().fill_null(0))
     return values
+
+
+def century_splits(labels: Sequence[str], notation: str, seconds: np.ndarray) -> list[int]:
+    """The first year of each century in which two-digit years span least. Empty if there are none.
+
+    Each is in the middle of a gap, which leaves room for new dates on either side.
+    """
+    if notation == CLOCK or all(label[:4].isdigit() for label in labels):
+        return []
+    known = ~np.isnan(seconds)
+    is_short = (parse_dates(labels, f"{notation}{YEARS_FROM}2100") != seconds)[known]
+    years = seconds[known].astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
+    short, full = np.unique(years[is_short]), np.unique(years[~is_short])
+    spans = {}
+    for last in short.tolist():  # As parsed, none is past _LATEST_YEAR.
+        placed = last - (last - short) % 100
+        room = 99 - int(np.ptp(placed))
+        spans[int(placed.min()) - room // 2] = np.ptp(np.concatenate([placed, full]))
+    return [first for first, span in spans.items() if span == min(spans.values())]
 
 
 def write_date(seconds: float, notation: str) -> str:
@@ -75,12 +99,12 @@ def _number(part: str) -> pl.Expr:
     return pl.col(part).str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
-def _day(has_day: bool, swapped: bool) -> pl.Expr:
+def _day(has_day: bool, swapped: bool, first_year: int) -> pl.Expr:
     numbers = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
     month = pl.col("month").str.slice(0, 3).replace(numbers)
     day = pl.col("day") if has_day else pl.lit("1")
     year = pl.col("year").cast(pl.Int32)
-    year += pl.when(year < 69).then(2000).when(year < 100).then(1900).otherwise(0)  # As in POSIX.
+    year = pl.when(year < 100).then(first_year + (year - first_year) % 100).otherwise(year)
     text = pl.concat_str(year, *((day, month) if swapped else (month, day)), separator="-")
     return text.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64) * DAY
 

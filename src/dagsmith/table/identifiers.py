@@ -38,6 +38,7 @@ def why_left_out(name: str, distinct: int, cells: float, numbers: np.ndarray | N
         is_dense = (
             high - low < 1.5 * cells and cells > 2 * FEW_VALUES and not 1500 < low < high < 2200
         )
+        is_dense = is_dense and (high > 100 or high - low < cells)  # Not marks out of 100.
         is_serial = low >= 10**7 and len(str(int(low))) == len(str(int(high))) and high < 1.1 * low
         serial = is_serial and cells > FEW_VALUES and not 10**8 < low < 4 * 10**9  # Unix times.
         return "identifier" if unique and (counts_rows or is_dense or serial) else None

@@ -20,6 +20,7 @@ _MOST_TITLES = 50
 _LEAST_UNDER_UNITS = 5
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "合计", "合計"}
 _UNIT = re.compile(r"[(\[%/°?$€]|^-$|^([kmcµ]?[gml]|sec|min|mmHg|years?|days?|hours?)$")
+_YEAR = re.compile(r"(19|20)[0-9]{2}")
 _BLANKS = {"", *DEFAULT_NA}
 _KEEP = "skip=0 keeps such rows."
 _SURE = 3  # The votes of a word above numbers.
@@ -141,12 +142,25 @@ def _has_header(sheet: Sheet) -> bool:
     counting = [list(map(str, range(start, start + len(first)))) for start in (0, 1)]
     if len(first) > 2 and (first in counting or first == ["", *counting[0][:-1]]):
         return True  # As pandas names columns.
+    if _names_years(sheet):
+        return True
     voters = sheet.columns[:: len(first) // _VOTERS + 1]
     rows = np.flatnonzero(~_like_first_row(voters))[:_VOTING_ROWS]
     # Copies of the first row are repeated headers only if they are few and could be names.
     if 10 * len(rows) < 9 * min(sheet.rows - 1, _VOTING_ROWS) or len(set(first)) < len(first):
         rows = np.arange(1, min(sheet.rows, _VOTING_ROWS))
     return sum(_vote(cells[0], cells.take(rows), sheet.decimal) for cells in voters) >= 0
+
+
+def _names_years(sheet: Sheet) -> bool:
+    """Whether the first row is like region,2019,2020, above cells that are not all years."""
+    numbered = [cells for cells in sheet.columns if cells[0][:1].isdigit()]
+    if len(numbered) < 2 or not all(_YEAR.fullmatch(cells[0]) for cells in numbered):
+        return False
+    steps = set(np.diff([int(cells[0]) for cells in numbered]).tolist())
+    below = [cells[row] for cells in numbered for row in range(1, min(sheet.rows, _MOST_TITLES))]
+    are_years = all(_YEAR.fullmatch(cell) for cell in below if cell not in _BLANKS)
+    return not are_years and (steps <= set(range(1, 11)) or steps <= set(range(-10, 0)))
 
 
 def _vote(first: str, below: Cells, decimal: str) -> float:

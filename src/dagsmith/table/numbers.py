@@ -15,6 +15,10 @@ _NOT_PLAIN = re.compile(r"[^0-9.eE+\-\n]")
 _PADDED = re.compile(r"^[-+]?0[0-9]", re.MULTILINE)
 _EXPONENT = re.compile(r"[eE][-+]")
 _FIRST_CHARACTERS = frozenset("0123456789+-−.,($€£¥₹")
+_MEASURE = re.compile(
+    r"[-+]?[0-9][0-9.,]* ?((?:[kmcdµμn]?(?:[gmlLs]|mol)|lbs?|oz|ft|in|mi|min|h|sec|mmHg|bpm|kcal"
+    r"|°[CF]?|(?:year|yr|month|week|day|hour|minute)s?)(?:/[a-zA-Z]+[2²]?)?)"
+)
 
 
 def _grammar(mark: str, groupers: str) -> tuple[re.Pattern[str], dict[int, int | None]]:
@@ -78,6 +82,24 @@ def find_notation(labels: Sequence[str], decimal: str) -> tuple[str, np.ndarray]
         if not np.isnan(readings[-1][1]).any():
             break
     return min(readings, key=lambda reading: np.isnan(reading[1]).sum())
+
+
+def have_units(labels: Sequence[str]) -> bool:
+    """Whether most labels are like '50 kg'."""
+    return 2 * sum(_MEASURE.fullmatch(label) is not None for label in labels) > len(labels)
+
+
+def on_two_scales(labels: Sequence[str], values: np.ndarray) -> tuple[str, str] | None:
+    """Two labels that cannot be compared: in two currencies, or a per cent and a fraction."""
+    text = "".join(labels)
+    if not (signs := [sign for sign in "%$€£¥₹" if sign in text]):
+        return None
+    numbers = sorted(pair for pair in zip(labels, np.abs(values), strict=True) if pair[1] > 0)
+    found = [next((label for label, _ in numbers if sign in label), "") for sign in signs]
+    if signs[0] == "%" and found[0]:
+        found.append(next((label for label, size in numbers if size <= 1 and "%" not in label), ""))
+    found = list(dict.fromkeys(filter(None, found)))
+    return (found[0], found[1]) if len(found) > 1 else None
 
 
 def has_padding(labels: Sequence[str]) -> bool:

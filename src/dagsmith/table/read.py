@@ -10,13 +10,15 @@ import numpy as np
 from dagsmith.errors import DagsmithError
 from dagsmith.table.cells import Sheet
 from dagsmith.table.column import Column, judge_column
-from dagsmith.table.numbers import COMMA, GROUPED_COMMA, GROUPED_POINT
+from dagsmith.table.dates import YEARS_FROM
+from dagsmith.table.numbers import COMMA, GROUPED_COMMA, GROUPED_POINT, have_units
 from dagsmith.table.options import ReadOptions
 from dagsmith.table.rows import take_row_roles
 from dagsmith.table.sources import load
 from dagsmith.table.table import Table
 from dagsmith.table.wording import counted, listed, quoted
 
+_MANY_MEASURES = 30  # Fewer may be the levels of a dose.
 # Numbers whose mark cannot be a thousands separator.
 _DECIMALS = {
     mark: re.compile(rf"(?m)^-?(?:0[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}}))$") for mark in ".,"
@@ -44,7 +46,8 @@ def read_table(source: Any, **options: Any) -> Table:
     interventions  a column with the variable set in each row, by name or by number from 1
     groups         a column whose rows cross-validation keeps together
     discrete       columns whose values stay states, or True for all
-    keep_case      columns in which "No" and "no" are two states, or True for all
+    keep_case      columns in which "No" and "no", or "1.1" and "1.10", are two states, or True
+                   for all
     declared       True to keep states that are declared but never seen
     bins           a number of bins (3), a method, a (method, number) pair or a list of cuts;
                    or a dict of those by column
@@ -110,9 +113,13 @@ def _notes(table: Table, columns: dict[str, Column]) -> Iterator[str]:
     if left_out:
         yield f"Left out: {listed(left_out)}. discrete= keeps a column."
     columns = {name: columns[name] for name in table.names}
+    notations = {name: column.coding.notation for name, column in columns.items()}
     for notation in (COMMA, GROUPED_COMMA, GROUPED_POINT):
-        if names := [name for name, c in columns.items() if c.coding.notation == notation]:
+        if names := [name for name, own in notations.items() if own == notation]:
             yield f"Numbers were read as in {notation} in {quoted(names)}. See decimal=."
+    firsts = {name: own.partition(YEARS_FROM)[2] for name, own in notations.items()}
+    if years := [f"{y} to {int(y) + 99} in {name!r}" for name, y in firsts.items() if y]:
+        yield f"Two-digit years were read as {listed(years)}. Four digits settle the century."
     methods = {name: "your cuts" if b.cuts else b.method for name, b in table.binnings.items()}
     for method in sorted(set(methods.values())):
         bins = (
@@ -121,6 +128,12 @@ def _notes(table: Table, columns: dict[str, Column]) -> Iterator[str]:
             if methods.get(name) == method
         )
         yield f"Binned ({method}): {listed(bins)}. See bins= and discrete=."
+    many = {name: own for name, own in table.states.items() if len(own) > _MANY_MEASURES}
+    if names := [name for name, states in many.items() if have_units(states)]:
+        yield (
+            f"Numbers with units are not binned, so each is a state in {quoted(names)}. "
+            "Remove the units to bin them."
+        )
     if far := [f"{quoted(c.far_off)} in {name!r}" for name, c in columns.items() if c.far_off]:
         yield (
             f"These are unlike the rest of their columns, and are states of their own: "
@@ -132,7 +145,7 @@ def _notes(table: Table, columns: dict[str, Column]) -> Iterator[str]:
         for state, *others in column.merged
     ]
     if merged:
-        yield f"Merged spellings: {listed(merged)}. keep_case= keeps letter case apart."
+        yield f"Merged spellings: {listed(merged)}. keep_case= keeps them apart."
     if unused := [f"{quoted(c.unused)} in {name!r}" for name, c in columns.items() if c.unused]:
         yield f"Declared states that no row has were dropped: {listed(unused)}. See declared=."
     if gaps := {name: sum(c.missing.values()) for name, c in columns.items() if c.missing}:

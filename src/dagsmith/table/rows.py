@@ -8,9 +8,12 @@ import numpy as np
 from dagsmith.errors import DagsmithError, TooLargeError, unknown_name
 from dagsmith.table.cells import Cells, Sheet
 from dagsmith.table.coding import DEFAULT_NA, fold
+from dagsmith.table.column import judge_column
+from dagsmith.table.identifiers import is_named_as_identifier
 from dagsmith.table.numbers import find_notation, plain_spelling
 from dagsmith.table.options import ROW_ROLES, ReadOptions
 from dagsmith.table.table import Table
+from dagsmith.table.totals import find_totals
 from dagsmith.table.wording import counted, listed
 
 MOST_OBSERVATIONS = 10**12
@@ -34,16 +37,33 @@ def take_row_roles(sheet: Sheet, options: ReadOptions, keeps_rows: bool = False)
             del sheet.names[place]
     if not sheet.names:
         raise DagsmithError("No column is left to be a variable.")
+    name, amounts = options.counts or options.weights, np.ones(0)
+    if name is not None:
+        cells = special["counts" if options.counts else "weights"]
+        amounts = _amounts(cells, name, options.decimal or sheet.decimal, bool(options.counts))
+        if (
+            options.skip is None
+            and not keeps_rows
+            and (totals := find_totals(sheet, amounts, name)).any()
+        ):
+            sheet.keep(~totals)
+            special = {role: cells.take(~totals) for role, cells in special.items()}
+            amounts = amounts[~totals]
+            sheet.notes.append(
+                f"Skipped {counted(totals.sum(), 'row')} of totals. skip=0 keeps such rows."
+            )
     codes = np.empty((0, sheet.rows), np.uint16)
     table = Table(list(sheet.names), {}, codes, list(sheet.notes), roles=roles)
     if "interventions" in special:
-        table = _with_interventions(table, special["interventions"], str(options.interventions))
+        repeats = amounts if options.counts else None
+        names = _numbered(sheet, special["interventions"], options, repeats, keeps_rows)
+        table = _with_interventions(
+            table, special["interventions"], str(options.interventions), names
+        )
     if "groups" in special:
         table = replace(table, groups=_groups(special["groups"], str(options.groups)))
-    if (name := options.counts or options.weights) is None:
+    if name is None:
         return table
-    cells = special["counts" if options.counts else "weights"]
-    amounts = _amounts(cells, name, options.decimal or sheet.decimal, whole=bool(options.counts))
     if options.counts:
         table = _with_counts(table, amounts, name)
     else:
@@ -97,8 +117,34 @@ def _with_weights(table: Table, weights: np.ndarray, name: str) -> Table:
     return replace(table, weights=whole, unit=unit, notes=[*table.notes, note])
 
 
-def _with_interventions(table: Table, cells: Cells, column: str) -> Table:
-    names = [name for name in table.names if name != "Unnamed: 0"]  # Row names are not counted.
+def _numbered(
+    sheet: Sheet, targets: Cells, options: ReadOptions, repeats: np.ndarray | None, is_new: bool
+) -> list[str]:
+    """The columns that interventions count. New rows may be too few to judge."""
+    labels = [plain_spelling(targets.labels[place]) for place in np.flatnonzero(targets.counts())]
+    highest = max((int(x) for x in labels if x.isdecimal() and x not in sheet.names), default=0)
+    names: list[str] = []
+    any_order = replace(options, day_first=True)  # The order of dates changes no role.
+    for name, cells in zip(sheet.names, sheet.columns, strict=True):
+        if name == "Unnamed: 0":  # Row names are not counted.
+            continue
+        shifts = len(names) < highest and (not is_new or is_named_as_identifier(name))
+        if (
+            not shifts
+            or judge_column(name, cells, cells.counts(repeats), any_order, sheet.decimal).role
+            == "variable"
+        ):
+            names.append(name)
+        elif options.columns is None or name in options.columns:
+            raise DagsmithError(
+                f"Cannot tell whether the numbers in {options.interventions!r} count the column "
+                f"{name!r}, which is no variable. If they do not, list the variables in columns= "
+                "(--column). If they do, write the targets' names, or keep it with discrete=."
+            )
+    return names
+
+
+def _with_interventions(table: Table, cells: Cells, column: str, names: list[str]) -> Table:
     targets = {str(number): name for number, name in enumerate(names, 1)}
     targets |= {fold(name): name for name in names}
     places = {name: place for place, name in enumerate(table.sorted_names)}

@@ -104,6 +104,8 @@ def _is_utf8(contents: bytes) -> bool:
 def _read_workbook(contents: bytes, where: str, options: ReadOptions) -> Sheet:
     import fastexcel
 
+    from dagsmith.table.workbook import drop_day_zero, fill_merged, merged_down
+
     try:
         book = fastexcel.read_excel(contents)
         titles = book.sheet_names
@@ -115,12 +117,15 @@ def _read_workbook(contents: bytes, where: str, options: ReadOptions) -> Sheet:
             if not choices[0]:
                 raise unknown_name("sheet", options.sheet, titles)
         # A workbook often opens with a page of notes, so the table is the fullest sheet.
-        pages = [
-            book.load_sheet(title, header_row=None, skip_rows=options.skip, dtypes="string")
-            for title in choices
-        ]
+        pages = [book.load_sheet(title, header_row=None, dtypes="string") for title in choices]
         page = max(pages, key=lambda page: page.width * page.height)
+        blocks, top = merged_down(contents, page.name), options.skip or 0
+        if blocks or options.skip is not None:  # Rows then count from the top, blank or not.
+            page = book.load_sheet(page.name, header_row=None, skip_rows=top, dtypes="string")
         sheet = read_frame(page.to_polars())
+        if blocks and sheet.rows:
+            fill_merged(sheet, blocks, page.available_columns()[0].absolute_index, top)
+        drop_day_zero(sheet)
     except fastexcel.FastExcelError as error:
         reason = str(error).splitlines()[0]
         raise DagsmithError(f"Cannot read {where} as a workbook: {reason}") from error
