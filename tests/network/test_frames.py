@@ -82,7 +82,7 @@ def test_raw_numbers_work_before_and_after_a_save(tmp_path):
         )
         filled = network.impute(gaps)
         assert filled["grade"].to_list() == [1, 2, 2] and filled["ill"].to_list()[2] is True
-        assert filled["dose"][0] == "20.25" and filled["dose"][1] in network.states["dose"]
+        assert filled["dose"][0] == 20.25 and filled["dose"][1] > 50
         assert network.log_likelihood(filled) > -10
         assert network.impute(gaps.to_pandas())["grade"].tolist() == [1, 2, 2]
 

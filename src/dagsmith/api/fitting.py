@@ -14,6 +14,7 @@ from dagsmith.network.fitting import Smoothing, fit_tables
 from dagsmith.network.model import Model
 from dagsmith.scores.definitions import Score
 from dagsmith.table.gaps import settle_gaps
+from dagsmith.table.options import ROW_ROLES
 from dagsmith.table.read import read_table
 from dagsmith.table.table import Table
 from dagsmith.table.wording import counted, quoted
@@ -73,6 +74,9 @@ def _fit(
             )
     shown = {name: place for place, name in enumerate(table.names)}
     nodes = sorted(range(len(names)), key=lambda node: shown[names[node]])
+    learned |= {role: name for name, role in table.roles.items() if role in ROW_ROLES}
+    if "interventions" not in learned:  # Groups matter only to how those number the columns.
+        learned.pop("groups", None)
     model = Model.checked(
         table.names,
         [table.states[name] for name in table.names],

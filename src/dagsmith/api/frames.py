@@ -1,5 +1,6 @@
 """Ask a network about every row of a table, and draw tables from it."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -16,10 +17,10 @@ from dagsmith.network.batches import Batch, row_completions, row_posteriors
 from dagsmith.network.queries import Approach, ImpossibleEvidence
 from dagsmith.network.sampling import draw_codes
 from dagsmith.runtime.memory import require_memory
-from dagsmith.table.coding import MISSING, tidy
-from dagsmith.table.encode import encode
-from dagsmith.table.frames import frame_like
-from dagsmith.table.numbers import parse_numbers
+from dagsmith.table.coding import MISSING, Coding, tidy
+from dagsmith.table.encode import encode, match_columns
+from dagsmith.table.frames import frame_like, read_frame
+from dagsmith.table.numbers import COMMA, GROUPED_COMMA, POINT, parse_numbers
 from dagsmith.table.options import ReadOptions, pop_reading
 from dagsmith.table.sample import Sample
 from dagsmith.table.sources import load
@@ -35,19 +36,17 @@ def target_probabilities(
     """float64 (rows, the target's states), and notes. The target's own column is not read."""
     reading, approach = pop_reading(options), Approach.of(options)
     flat, place = questions.engine.flat, questions.place(target)
-    others = {name: coding for name, coding in questions.codings.items() if name != str(target)}
-    table = encode(data, others, unseen, **reading)
-    codes = np.insert(table.codes, place, MISSING, axis=0)
-    sample = Sample(codes, flat.n_states, intervened=table.intervened_among(questions.names))
+    table = _encoded(questions, data, unseen, reading, str(target))
+    # The target is unknown, so a row that sets it is predicted as any other is.
+    setting = table.intervened
+    setting = None if setting is None else np.where(setting == place, np.int32(-1), setting)
+    sample = Sample(table.codes, flat.n_states, intervened=setting)
     size = 16 * table.rows * int(flat.n_states[place])
     require_memory(size, f"Predicting {target!r}", "Give fewer rows at a time.")
     batch = row_posteriors(flat, sample, [place], approach)
     _refuse_impossible(questions, batch)
     _announce(batch, approach)
-    notes = list(table.notes)
-    if absent := [name for name, role in table.roles.items() if role == "absent"]:
-        notes.append(f"The data has no column for {quoted(absent)}: taken as unknown.")
-    return batch.solved.tables[batch.places], notes
+    return batch.solved.tables[batch.places], list(table.notes)
 
 
 def labels_of(states: Sequence[str], codes: np.ndarray) -> list[str]:
@@ -62,7 +61,7 @@ def log_likelihood(
     questions: Questions, data: Any, per_row: bool, unseen: str, **options: Any
 ) -> Any:
     reading, approach = pop_reading(options), Approach.of(options)
-    table = encode(data, questions.codings, unseen, **reading)
+    table = _encoded(questions, data, unseen, reading)
     batch = row_posteriors(questions.engine.flat, table.sample(gaps=True), [], approach)
     _announce(batch, approach)
     logs = batch.solved.log_probabilities
@@ -78,18 +77,22 @@ def log_likelihood(
 def impute(questions: Questions, data: Any, unseen: str, **reading: Any) -> Any:
     frame = as_frame(questions, data, **reading)
     source = data if isinstance(data, Table) else frame.to_native()
-    table = encode(source, questions.codings, unseen, **reading)
+    table = _encoded(questions, source, unseen, reading)
     sample = replace(table.sample(gaps=True), weights=None)
     batch = row_completions(questions.engine.flat, sample, table.gappy.astype(np.int64))
     _refuse_impossible(questions, batch)
     columns = {tidy(str(column)): column for column in frame.columns}
-    filled = []
+    sources, filled = match_columns(questions.codings, columns), []
     for place, variable in enumerate(table.gappy.tolist()):
         name = questions.names[variable]
         states, rows = questions.states[name], np.flatnonzero(table.codes[variable] == MISSING)
         codes = batch.solved.best[batch.places[rows], place]
-        if name in columns:
-            filled.append(_filled(frame.get_column(columns[name]), rows, states, codes))
+        if name in sources:
+            column, coding = frame.get_column(columns[sources[name]]), questions.codings[name]
+            if coding.cuts is None:
+                filled.append(_filled(column, rows, states, codes))
+            else:
+                filled.append(_filled_bins(column, coding, table.codes[variable], rows, codes))
         else:
             added = series_like(frame.to_native(), name, labels_of(states, codes))
             filled.append(nw.from_native(added, series_only=True))
@@ -121,8 +124,8 @@ def sample(
     series = {}
     for name, labels in states.items():
         kind = nw.Enum(labels) if frame == "pandas" else nw.Categorical()
-        drawn = nw.new_series(name, labels, kind, backend=frame)[columns[name]]
-        series[name] = nw.maybe_reset_index(drawn)
+        drawn = nw.new_series(name, labels, nw.String, backend=frame).cast(kind)[columns[name]]
+        series[name] = nw.maybe_reset_index(drawn).to_native()
     return nw.from_dict(series, backend=frame).to_native()
 
 
@@ -140,6 +143,16 @@ def as_frame(questions: Questions, data: Any, **reading: Any) -> Any:
     sheet = load(data, options, known=questions.names)
     texts = [_text(column.labels, column.index) for column in sheet.columns]
     return nw.from_native(pl.DataFrame(dict(zip(sheet.names, texts, strict=True))))
+
+
+def _encoded(
+    questions: Questions, data: Any, unseen: str, reading: Any, target: str | None = None
+) -> Table:
+    table = encode(data, questions.codings, unseen, target, questions.model.provenance, **reading)
+    if absent := [n for n, role in table.roles.items() if role == "absent" and n != target]:
+        message = f"The data has no column for {quoted(absent)}: taken as unknown."
+        warnings.warn(message, stacklevel=4)
+    return table
 
 
 def _categorical(labels: Sequence[str], codes: np.ndarray) -> pl.Series:
@@ -165,6 +178,30 @@ def _filled(column: Any, rows: np.ndarray, states: Sequence[str], codes: np.ndar
     elif not (kind == nw.Enum and set(values) <= set(kind.categories)):
         column, kind = column.cast(nw.String), nw.String
     return column.scatter(rows, nw.new_series("", values, kind, backend=column.implementation))
+
+
+def _filled_bins(
+    column: Any, coding: Coding, observed: np.ndarray, rows: np.ndarray, codes: np.ndarray
+) -> Any:
+    """A gap copies the median cell of its bin, which has the column's own type and notation."""
+    cells = read_frame(column.to_frame().to_native()).columns[0]
+    typed = cells.typed and coding.kind != "dates"
+    values = coding.parse(cells.labels, POINT if typed else coding.notation)[cells.index]
+    medians = np.full(len(coding.states), -1)
+    for code in np.unique(codes):
+        if len(peers := np.flatnonzero(observed == code)):
+            medians[code] = peers[np.argsort(values[peers], kind="stable")[(len(peers) - 1) // 2]]
+    copies = medians[codes] >= 0
+    if copies.any():
+        column = column.scatter(rows[copies], column[medians[codes[copies]]])
+    if copies.all():
+        return column
+    spelled = list(coding.states)
+    if column.dtype.is_numeric() or not np.isnan(values).all():  # Else it holds bins' labels.
+        mark = "," if not typed and coding.notation in (COMMA, GROUPED_COMMA) else "."
+        for code in range(coding.n_bins):
+            spelled[code] = coding.write(coding.inside(code)).replace(".", mark)
+    return _filled(column, rows[~copies], spelled, codes[~copies])
 
 
 def _refuse_impossible(questions: Questions, batch: Batch) -> None:

@@ -8,7 +8,7 @@ from dagsmith.api.network import Network
 from dagsmith.errors import DagsmithError
 from dagsmith.formats.catalogue import read, read_model
 from dagsmith.graph.dag import Graph
-from dagsmith.runtime.files import PathLike
+from dagsmith.runtime.files import PathLike, extension
 
 
 def load(path: PathLike) -> Network:
@@ -31,6 +31,7 @@ def load_graph(path: PathLike) -> Graph:
 
 def load_any(path: PathLike) -> Network | Graph:
     """A network if the file holds probabilities, and otherwise a graph."""
+    _check_path(path)
     found = read(path)
     return found if isinstance(found, Graph) else Network(found)
 
@@ -38,3 +39,8 @@ def load_any(path: PathLike) -> Network | Graph:
 def _check_path(path: Any) -> None:
     if not isinstance(path, str | os.PathLike):
         raise DagsmithError(f"Expected the path of a file, not a {type(path).__name__}.")
+    if extension(path) == ".jkl":
+        raise DagsmithError(
+            f"'{path}' holds scored parent sets, not a network or a graph. Read it with "
+            "dagsmith.read_parent_sets, or give it to `dagsmith learn`."
+        )

@@ -18,7 +18,7 @@ from dagsmith.network.model import Model
 from dagsmith.network.propagation import Rows
 from dagsmith.network.queries import Approach, Engine, ImpossibleEvidence
 from dagsmith.network.weighting import Posterior
-from dagsmith.table.coding import MISSING, Coding
+from dagsmith.table.coding import MISSING, Coding, label_of
 
 _MOST_SPELLED = 20
 
@@ -142,6 +142,8 @@ class Questions:
     def _code(self, name: str, value: object) -> int:
         if isinstance(value, str) and value in self.states[name]:
             return self.states[name].index(value)
+        if not isinstance(value, str) and label_of(value) in ("", "<NA>", "NaT"):
+            return MISSING  # Unobserved, even if empty cells are a state of this variable.
         code = self.codings[name].code(value, name)
         if code == MISSING and isinstance(value, str):  # Typed on purpose, so not to be ignored.
             raise self.codings[name].unseen(value, name)

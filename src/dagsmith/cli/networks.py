@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from dagsmith.cli.printing import AsJson, print_note, print_notes, print_result
+from dagsmith.cli.printing import AsJson, print_notes, print_result
 from dagsmith.cli.reading import Data, Reading
 from dagsmith.errors import DagsmithError, unknown_name
 
@@ -42,6 +42,7 @@ def sample(
     output: Output,
     do: Settings = None,
     seed: Seed = 0,
+    as_json: AsJson = False,
 ) -> None:
     """Draw random rows from a network."""
     from dagsmith.api.exports import check_csv_output, write_csv
@@ -49,7 +50,8 @@ def sample(
 
     check_csv_output(output, inputs=[network])
     loaded = load(network)
-    print_notes(write_csv(loaded.sample(rows, seed, do=_pairs(do, loaded.states, "--do")), output))
+    drawn = loaded.sample(rows, seed, do=_pairs(do, loaded.states, "--do"))
+    _print_written(output, rows, write_csv(drawn, output), as_json)
 
 
 def query(
@@ -86,8 +88,9 @@ def query(
         print_result(as_json, {"states": best, "probability": best.probability}, "\n".join(lines))
         return
     names = variables or list(loaded.states)
-    with _warnings_as_notes():
+    with _warnings_as_notes() as notes:
         answer = (loaded.joint if joint else loaded.query)(names, *known, **inferring.options())
+    print_notes(notes)
     if joint:
         _print_joint(names, answer, as_json)
     elif interval is None:
@@ -110,17 +113,25 @@ def predict(
     unseen: Annotated[
         str, Option(metavar="HOW", help="A value that is no state: error, or missing.")
     ] = "error",
+    as_json: AsJson = False,
 ) -> None:
     """Write each row's most probable state of a variable, and the probability of each state."""
     from dagsmith.api.exports import check_csv_output, prediction_table, write_csv
     from dagsmith.api.loading import load
 
     check_csv_output(output, inputs=[network, data])
-    with _warnings_as_notes():
+    given = {key: value for key, value in reading.keywords().items() if value is not None}
+    with _warnings_as_notes() as warned:
         table, notes = prediction_table(
-            load(network), data, target, keep or [], unseen, reading.keywords(), inferring.options()
+            load(network), data, target, keep or [], unseen, given, inferring.options()
         )
-    print_notes([*notes, *write_csv(table, output)])
+    _print_written(output, table.height, [*notes, *warned, *write_csv(table, output)], as_json)
+
+
+def _print_written(file: str, rows: int, notes: list[str], as_json: bool) -> None:
+    print_notes(notes)
+    if as_json:
+        print_result(True, {"file": file, "rows": rows, "notes": notes}, "")
 
 
 def _pairs(items: Iterable[str] | None, names: Iterable[str], option: str) -> dict[str, str]:
@@ -172,11 +183,13 @@ def _probability(answer: "Answer", key: Any) -> str:
 
 
 @contextmanager
-def _warnings_as_notes() -> Iterator[None]:
+def _warnings_as_notes() -> Iterator[list[str]]:
+    """The list is filled when the block ends."""
+    notes: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
-        yield
-    for warning in caught:
-        print_note(str(warning.message))
+        warnings.simplefilter("always", UserWarning)
+        yield notes
+    notes += [str(warning.message) for warning in caught]
 
 
 COMMANDS = [sample, query, predict]

@@ -11,10 +11,12 @@ import numpy as np
 
 from dagsmith.errors import DagsmithError, unknown_name
 from dagsmith.table.numbers import POINT, parse_numbers, plain_spelling, write_number
+from dagsmith.table.wording import quoted
 
 MISSING = 65_535  # The code of a missing cell.
 UNSEEN = -1  # What `look_up` gives for a value that is no state.
 DEFAULT_NA = ("NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "?")
+_DAY = 86_400
 _PADDING = " \t\r\n\v\f\0"
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋：／", "0123456789.,-+:/")
 
@@ -52,7 +54,13 @@ class Coding:
         return code
 
     def unseen(self, value: object, column: str) -> DagsmithError:
-        return unknown_name("state", value, self.states, f"in the column {column!r}")
+        where = f"in the column {column!r}"
+        if self.cuts is None:
+            return unknown_name("state", value, self.states, where)
+        raw = "date" if self.kind == "dates" else "number"
+        return DagsmithError(
+            f"Unknown state {value!r} {where}. Give a {raw}, or one of {quoted(self.states)}."
+        )
 
     def look_up(self, labels: Sequence[str], typed: bool = False) -> np.ndarray:
         """int32: each label's state, MISSING or UNSEEN. `typed` labels were never text."""
@@ -93,6 +101,17 @@ class Coding:
 
     def bin(self, values: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.cuts or (), values)
+
+    def inside(self, code: int) -> float:
+        """A round value in this bin, near its middle or, in an end bin, near its cut."""
+        cuts = self.cuts or (0.0,)
+        width = (cuts[-1] - cuts[0]) / len(cuts) or abs(cuts[0]) / 10 or 1
+        edges = [cuts[0], *cuts, cuts[-1] + width]
+        middle = edges[code] / 2 + edges[code + 1] / 2
+        step = _DAY if self.kind == "dates" and not any(cut % _DAY for cut in cuts) else 1
+        rounded = [round(middle / step, places) * step for places in range(16)]
+        fitting = (v for v in [*rounded, edges[code + 1]] if self.bin(np.array(v)) == code)
+        return next(fitting, middle)
 
     def with_missing_state(self) -> Self:
         name = "missing"

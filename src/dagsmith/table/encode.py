@@ -1,14 +1,14 @@
 """Code new data under the codings of an earlier table or of a network."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from dagsmith.errors import DagsmithError, unknown_name
-from dagsmith.table.coding import MISSING, UNSEEN, Coding
-from dagsmith.table.options import ReadOptions
+from dagsmith.table.coding import MISSING, UNSEEN, Coding, tidy
+from dagsmith.table.options import ROW_ROLES, ReadOptions
 from dagsmith.table.rows import take_row_roles
 from dagsmith.table.sources import load
 from dagsmith.table.table import Table
@@ -16,33 +16,54 @@ from dagsmith.table.wording import counted, listed, quoted
 
 
 def encode(
-    data: Any, codings: Mapping[str, Coding], unseen: str = "error", **reading: Any
+    data: Any,
+    codings: Mapping[str, Coding],
+    unseen: str = "error",
+    unread: str | None = None,
+    remembered: Mapping[str, Any] | None = None,
+    **reading: Any,
 ) -> Table:
     """A path, frame or Table as a Table of exactly these variables, with its rows in order.
 
     Other columns are ignored. A variable that the data lacks has the role "absent" and is missing
     in every row. A value that is no state is an error, or with unseen="missing" a missing cell.
+    The variable `unread` is missing in every row too. `remembered` may name a column for each of
+    ROW_ROLES, which has that role if the data has it and `reading` does not say otherwise.
     `reading` takes the keywords of `read_table`. `frames.frame_like` returns results in kind.
     """
     if unseen not in ("error", "missing"):
         raise unknown_name("value", unseen, ("error", "missing"), "for unseen")
     options, names = ReadOptions.of(reading, data), sorted(codings)
     if isinstance(data, Table):
-        table, columns = data, _table_columns(data, codings)
+        others = [column for column in data.roles if column not in codings]
+        for role, column in _recalled(remembered or {}, others, reading).items():
+            if data.roles[column] not in ROW_ROLES:
+                raise DagsmithError(
+                    f"The network was fitted with {role}={column!r}, and this Table was read "
+                    f"without. Give that to read_table too, or {role}=None here."
+                )
+        sources = match_columns(codings, [n for n in data.names if data.roles.get(n) != "absent"])
+        read = {column: name for name, column in sources.items() if name != unread}
+        table, columns = data, _table_columns(data, codings, read)
     else:
         sheet = load(data, options, known=codings)
+        others = [column for column in sheet.names if column not in codings]
+        options = ReadOptions.of(reading | _recalled(remembered or {}, others, reading), data)
         table = take_row_roles(sheet, options, keeps_rows=True)
         options.check_columns(sheet.names)
         columns = {}
-        for name, cells in zip(sheet.names, sheet.columns, strict=True):
-            if name in codings and name in (options.columns or codings):
-                coding = codings[name]
+        by_name = dict(zip(sheet.names, sheet.columns, strict=True))
+        sources = match_columns(codings, [n for n in options.columns or by_name if n in by_name])
+        for name, column in sources.items():
+            if name != unread:
+                coding, cells = codings[name], by_name[column]
                 if options.na is not None:
-                    coding = replace(coding, na=options.na_of(name))
+                    coding = replace(coding, na=options.na_of(column))
                 found = coding.look_up(cells.labels, cells.typed).take(cells.index)
                 columns[name] = found, cells.labels, cells.index
     if not columns:
-        raise DagsmithError(f"The data has none of the columns {quoted(codings)}.")
+        wanted = [name for name in codings if name != unread]
+        raise DagsmithError(f"The data has none of the columns {quoted(wanted)}.")
     codes, lost = np.full((len(names), table.rows), MISSING, np.uint16), []
     for place, name in enumerate(names):
         if name in columns:
@@ -64,21 +85,58 @@ def encode(
         [*table.notes, *notes],
         table.weights,
         table.unit,
-        table.intervened_among(names),
+        table.intervened_among([sources.get(name, name) for name in names]),
         table.groups,
         roles={name: "variable" if name in columns else "absent" for name in codings},
     )
 
 
+def match_columns(names: Collection[str], columns: Iterable[str]) -> dict[str, str]:
+    """Each name's column: its own, or else the one that differs only in case or padding."""
+    found, spare = {}, dict[str, list[str]]()
+    for column in columns:
+        if column in names:
+            found[column] = column
+        else:
+            spare.setdefault(tidy(column).casefold(), []).append(column)
+    lacking: dict[str, list[str]] = {}
+    for name in names:
+        if name not in found and (key := tidy(name).casefold()) in spare:
+            lacking.setdefault(key, []).append(name)
+    for key, alike in lacking.items():
+        if len(alike) + len(spare[key]) > 2:
+            raise DagsmithError(
+                f"The data has {quoted(spare[key])} where {quoted(alike)} is expected, and these "
+                "can be paired in more than one way. Rename the columns to match exactly."
+            )
+        found[alike[0]] = spare[key][0]
+    return found
+
+
+def _recalled(
+    remembered: Mapping[str, Any], columns: Iterable[str], reading: Mapping[str, Any]
+) -> dict[str, str]:
+    """The remembered roles whose columns are here, but for those that the caller has settled."""
+    settled = {*reading, *(("counts", "weights") if {"counts", "weights"} & {*reading} else ())}
+    taken = [reading.get(role) for role in ROW_ROLES]
+    roles = {
+        name: role
+        for role in ROW_ROLES
+        if role not in settled and isinstance(name := remembered.get(role), str)
+    }
+    found = match_columns(roles, (column for column in columns if column not in taken))
+    return {roles[name]: column for name, column in found.items()}
+
+
 def _table_columns(
-    table: Table, codings: Mapping[str, Coding]
+    table: Table, codings: Mapping[str, Coding], variables: Mapping[str, str]
 ) -> dict[str, tuple[np.ndarray, list[str], np.ndarray]]:
     """For each variable: its new codes, and the labels and indices that they came from."""
     columns = {}
     for name, codes in zip(table.sorted_names, table.codes, strict=True):
-        if name not in codings or table.roles.get(name) == "absent":
+        if name not in variables:
             continue
-        old, new = table.codings[name], codings[name]
+        old, new = table.codings[name], codings[variables[name]]
         labels = ["" if state == old.missing_state else state for state in old.states] + [""]
         index = np.minimum(codes, np.uint16(len(old.states))).astype(np.int64)
         if name in table.numbers:
@@ -87,5 +145,5 @@ def _table_columns(
             distinct, place = np.unique(values[binned], return_inverse=True)
             index[binned] = len(labels) + place
             labels += [old.write(value) for value in distinct.tolist()]
-        columns[name] = new.look_up(labels, typed=True).take(index), labels, index
+        columns[variables[name]] = new.look_up(labels, typed=True).take(index), labels, index
     return columns
