@@ -6,6 +6,7 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -24,8 +25,19 @@ _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 _ENCODINGS += ["gb18030", "cp932", "cp949", "big5"]
 
 
+@cache
+def _first_reader() -> int:
+    """The process that started polars' threads, which a fork does not copy."""
+    return os.getpid()
+
+
 def load(source: Any, options: ReadOptions, known: Collection[str] = ()) -> Sheet:
     """`known` holds names that a header would have. A frame keeps even its blank rows."""
+    if _first_reader() != os.getpid():
+        raise DagsmithError(
+            "This process was forked after a table was read, and polars would hang in it. Pass "
+            "it a Table from read_table, or start it by the method 'spawn' or 'forkserver'."
+        )
     if isinstance(source, str | os.PathLike):
         sheet = _read_file(source, options, known)
     else:

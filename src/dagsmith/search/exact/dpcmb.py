@@ -55,8 +55,8 @@ class DPCMB:
             "No graph whose parents all lie within the Markov blankets scores higher. "
             "Nothing is proven about other graphs."
             if solved
-            else "The blankets could not be searched in full. Give a longer time limit, a lower alpha "
-            "or max_parents."
+            else "The blankets could not be searched in full. Give a longer time limit, "
+            "a lower alpha or max_parents."
         )
         return problem.best
 
