@@ -217,7 +217,7 @@ def test_dpcmb_is_best_within_its_blankets_and_claims_no_more(seed, score, monke
         find_method("dpcmb").build({"alpha": 0.5}).search(problem)
         within = replace(problem.constraints, allowed=allowed)
         assert problem.best_score == pytest.approx(plain.best_score(sample, within, score))
-        assert problem.bound is None
+        assert problem.bound is None and problem.stats["bytes_stored"] > 0
 
 
 def test_a_search_that_cannot_finish_says_what_it_proved():

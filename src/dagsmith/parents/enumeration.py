@@ -86,7 +86,6 @@ class Enumeration:
             scores,
         )
         self.size = 0  # Every set with this many parents besides the required has been seen.
-        self.peak_bytes = 0
         self._number_joins()
 
     @property
@@ -117,8 +116,6 @@ class Enumeration:
         ]
         self._found += [found for _, found in parts]
         level = _Level(*map(np.concatenate, zip(*(level for level, _ in parts), strict=True)))
-        held = sum(part.nbytes for part in (*level, *self._level))
-        self.peak_bytes = max(self.peak_bytes, held)
         self._level = level._replace(starts=np.append(0, level.starts.cumsum()))
         self.size += 1
         self._number_joins()

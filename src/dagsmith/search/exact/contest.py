@@ -24,6 +24,7 @@ class Contest:
         self._annealer: Annealer | None = None
         self._rounds = 0
         problem.stats["parent_sets"] = len(candidates.scores)
+        problem.stats["bytes_stored"] = sum(part.nbytes for part in candidates)
         self.prove(candidates.scores[candidates.starts[:-1]].sum())
 
     @property
@@ -46,15 +47,15 @@ class Contest:
         if self.complete:
             self.problem.bound = best if self.solved else self.bound
 
-    def anneal(self, patience: int = 1, start: Parents | None = None) -> None:
-        """Look for a better graph by order search, until `patience` rounds gain nothing."""
-        problem, fruitless = self.problem, 0
+    def anneal(self) -> None:
+        """Look for a better graph by order search, until a round gains nothing."""
+        problem, gained = self.problem, True
         self._annealer = self._annealer or Annealer(self.candidates, problem.workers)
-        while fruitless < patience and not self.solved:
+        while gained and not self.solved:
             self._rounds += 1
             generator, cutoff = problem.random(0, self._rounds), self.cutoff
             schedules = cooling_schedules(problem.scorer.size, SWEEPS, generator)
-            chosen, _ = self._annealer.improve(start or problem.best, schedules, generator)
+            chosen, _ = self._annealer.improve(problem.best, schedules, generator)
             problem.offer(self.candidates.graph(chosen))
-            fruitless, start = 0 if problem.best_score > cutoff else fruitless + 1, None
+            gained = problem.best_score > cutoff
         self.prove(self.bound)

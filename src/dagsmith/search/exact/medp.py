@@ -57,7 +57,7 @@ def solve_by_layers(contest: Contest) -> None:
         sinks.append(layer[1])
         stored = max(stored, below.nbytes + layer[0].nbytes + sum(map(len, sinks)))
         below = layer[0]
-    problem.stats["bytes_stored"] = stored + sum(part.nbytes for part in contest.candidates)
+    problem.stats["bytes_stored"] += stored
 
     members, order = list(range(n)), []
     for layer_sinks in reversed(sinks):

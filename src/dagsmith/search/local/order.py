@@ -12,7 +12,7 @@ from dagsmith.search.local.anneal import SWEEPS, Annealer, cooling_schedules
 from dagsmith.search.local.windows import improve_windows
 from dagsmith.search.problem import Problem
 
-_ROUNDS = 40
+_ROUNDS = 32
 _PATIENCE = 24  # Rounds without a gain.
 _WINDOW_PERIOD = 4  # Rounds.
 _BREADTH = 16  # Additions kept from each expanded set.
