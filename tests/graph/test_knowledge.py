@@ -37,3 +37,9 @@ def test_a_misspelt_key_is_offered_its_name(tmp_path):
     (tmp_path / "k.toml").write_text("forbiden = []")
     with pytest.raises(ds.DagsmithError, match="Did you mean 'forbidden'"):
         ds.Knowledge.read(tmp_path / "k.toml")
+
+
+def test_an_empty_file_does_not_pass_for_no_knowledge(tmp_path):
+    (tmp_path / "k.toml").touch()
+    with pytest.raises(ds.DagsmithError, match="at least one of the keys"):
+        ds.Knowledge.read(tmp_path / "k.toml")

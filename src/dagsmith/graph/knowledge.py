@@ -47,8 +47,8 @@ class Knowledge:
         except (ValueError, RecursionError) as error:
             raise DagsmithError(f"Cannot read the knowledge in '{path}': {error}.") from error
         keys = [field.name for field in fields(cls)]
-        if not isinstance(settings, dict):
-            raise DagsmithError(f"'{path}' must hold an object with the keys {', '.join(keys)}.")
+        if not (settings and isinstance(settings, dict)):
+            raise DagsmithError(f"'{path}' must hold at least one of the keys {', '.join(keys)}.")
         for key in settings:
             if key not in keys:
                 raise unknown_name("key", key, keys, f"in '{path}'")
