@@ -19,8 +19,8 @@ from dagsmith.formats.scanner import (
 _STATEMENT = run_without(";{}")
 _STATES = run_without("{};")
 _NAMES = run_without("|(){};")
-_ROW = re.compile(rf'(\s*+)\(((?:[^";{{}}]++|{STRING})*+);')
-_ROWS = re.compile(rf'(?:\s*+\((?:[^";{{}}]++|{STRING})*+;)*+')
+_ROW = re.compile(rf'(\s*+)\(((?>(?:[^";{{}}]++|{STRING})*));')
+_ROWS = re.compile(rf'(?>(?:\s*+\((?>(?:[^";{{}}]++|{STRING})*);)*)')
 
 
 def read_blocks(

@@ -14,7 +14,7 @@ from dagsmith.graph.dag import Arc, Graph
 TITLE = "DOT"
 NAMES = re.compile(r"[^\x00]*")
 MOST_EDGES = 1_000_000  # An edge between two subgraphs stands for every pair of their nodes.
-_HTML = r"<(?:[^<>]++|<[^<>]*+>)*+>"
+_HTML = r"<(?>(?:[^<>]++|<[^<>]*+>)*)>"
 _SYNTAX = Syntax(
     rf"{C_COMMENTS}|(?<![^\n])#[^\n]*+",
     "{}[];,=:+<>-",

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dagsmith.errors import DagsmithError, TooLargeError
 
 MOST_NESTING = 100
-# Repeats are possessive, so that no input makes a search backtrack.
-STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+# Repeats are possessive, so that no input makes a search backtrack. A repeated group is
+# written as an atomic one, because Python before 3.11.5 mismatches its possessive form.
+STRING = r'"(?>(?:[^"\\]++|\\[\s\S])*)"'
 C_COMMENTS = r"(?<!:)//[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)"  # After a colon, // belongs to a URL.
 _NAME = re.compile(rf"{STRING}|[^\s,]++")
 _LONGEST_SHOWN = 40
@@ -69,7 +70,7 @@ class Syntax:
     def __init__(self, comments: str, marks: str, word: str | None = None) -> None:
         self.marks = frozenset(marks)
         # Taking whole runs of other text is 5 times faster than searching for a comment's start.
-        self.text_or_comment = re.compile(rf'((?:[^"/%#]++|{STRING}?)++)|{comments}')
+        self.text_or_comment = re.compile(rf'((?>(?:[^"/%#]++|{STRING}?)+))|{comments}')
         word = word or rf'[^\s"{re.escape(marks)}]++'
         self.token = re.compile(rf"\s*+({STRING}|{word}|\S|\Z)")
 
@@ -157,7 +158,7 @@ class Scanner:
 
 def run_without(marks: str) -> re.Pattern[str]:
     """The pattern of the text before the first of `marks` that is outside quotes."""
-    return re.compile(rf'(?:[^"{re.escape(marks)}]++|{STRING})*+')
+    return re.compile(rf'(?>(?:[^"{re.escape(marks)}]++|{STRING})*)')
 
 
 def _without_comment(found: re.Match[str]) -> str:
