@@ -242,3 +242,10 @@ def test_describe(command, tmp_path):
         ("variable", None, 10),
     ]
     assert "? | f" in command("describe", path, "--column-na", "sex", "m").out
+
+
+@pytest.mark.parametrize("slip", ["gp", "GP.", "ＧＰ"])
+def test_codes_that_look_alike_are_kept_apart_with_a_note(slip):
+    table = ds.read_table({"school": ["GP", "MS"] * 20 + [slip]})
+    assert len(table.states["school"]) == 3
+    assert "'school' differ only in letter case" in " ".join(table.notes)

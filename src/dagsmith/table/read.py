@@ -15,6 +15,7 @@ from dagsmith.table.numbers import COMMA, GROUPED_COMMA, GROUPED_POINT, have_uni
 from dagsmith.table.options import ReadOptions
 from dagsmith.table.rows import take_row_roles
 from dagsmith.table.sources import load
+from dagsmith.table.spellings import look_alike
 from dagsmith.table.table import Table
 from dagsmith.table.wording import counted, listed, quoted
 
@@ -146,6 +147,11 @@ def _notes(table: Table, columns: dict[str, Column]) -> Iterator[str]:
     ]
     if merged:
         yield f"Merged spellings: {listed(merged)}. keep_case= keeps them apart."
+    if alike := [name for name, states in table.states.items() if look_alike(states)]:
+        yield (
+            f"Some states of {quoted(alike)} differ only in letter case, width or a full stop. "
+            "They were kept apart, as codes such as Aa and AA must be. Correct any that are slips."
+        )
     if unused := [f"{quoted(c.unused)} in {name!r}" for name, c in columns.items() if c.unused]:
         yield f"Declared states that no row has were dropped: {listed(unused)}. See declared=."
     if gaps := {name: sum(c.missing.values()) for name, c in columns.items() if c.missing}:

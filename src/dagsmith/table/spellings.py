@@ -27,3 +27,7 @@ def merge_case(labels: Sequence[str], counts: Sequence[float]) -> list[str]:
     ranked = sorted(totals, key=lambda label: (totals[label], label))
     commonest = {fold(label): label for label in ranked}
     return [commonest[fold(label)] for label in labels]
+
+
+def look_alike(states: Sequence[str]) -> bool:
+    return len(set(map(fold, states))) < len(states)
