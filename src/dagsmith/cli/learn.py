@@ -33,7 +33,7 @@ def learn(
     from dagsmith.api.saving import check_output
     from dagsmith.formats.catalogue import NETWORK_FORMATS
 
-    arguments, score = searching.arguments(), scoring.definition()
+    arguments = searching.arguments(scoring, reading)
     for path in output or []:
         check_output(path, inputs=[data, searching.knowledge])
         if holds_parent_sets(data) and extension(path) in (*NETWORK_FORMATS, ".html"):
@@ -44,8 +44,7 @@ def learn(
         left = searching.time_limit - (time.perf_counter() - started)
         arguments["time_limit"] = max(left, min(searching.time_limit, 0.5))
     with connect(scheduler) as executor:
-        arguments |= {"score": score, "executor": executor} | reading.learning()
-        deliver(lambda: api.learn(table, **arguments), output, as_json)
+        deliver(lambda: api.learn(table, executor=executor, **arguments), output, as_json)
 
 
 def parents(

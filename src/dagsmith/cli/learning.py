@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from dagsmith.cli.reading import Reading
 from dagsmith.errors import DagsmithError
 from dagsmith.graph.knowledge import Knowledge
 from dagsmith.learning.registry import METHODS, find_method
@@ -71,7 +72,7 @@ class Searching(Limits):
     seed: Annotated[int, Option(metavar="N", help="Seeds every random choice.")] = 0
     threads: Threads = None
 
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self, scoring: Scoring, reading: Reading) -> dict[str, Any]:
         """The keywords for `learn`."""
         options = {}
         for setting in self.settings or []:
@@ -80,13 +81,18 @@ class Searching(Limits):
                 raise DagsmithError(f"--set takes OPTION=VALUE, as in effort=2, not {setting!r}.")
             options[name.strip().replace("-", "_")] = _value(value.strip())
         find_method(self.method).build(options)  # Fails before a large table is read.
-        return options | {
-            "method": self.method,
-            "knowledge": self.combined(),
-            "time_limit": self.time_limit,
-            "seed": self.seed,
-            "threads": self.threads,
-        }
+        return (
+            options
+            | reading.learning()
+            | {
+                "method": self.method,
+                "knowledge": self.combined(),
+                "score": scoring.definition(),
+                "time_limit": self.time_limit,
+                "seed": self.seed,
+                "threads": self.threads,
+            }
+        )
 
 
 def _value(text: str) -> Any:

@@ -38,8 +38,7 @@ def bootstrap(
     from dagsmith.api import bootstrap as api
     from dagsmith.api.saving import check_output
 
-    arguments = searching.arguments() | reading.learning()
-    arguments["score"] = scoring.definition()
+    arguments = searching.arguments(scoring, reading)
     if threshold is not None:
         check_number("--threshold", threshold, 0, 1)
     for path in output or []:
@@ -67,8 +66,7 @@ def validate(
     from dagsmith.api.saving import check_output
     from dagsmith.api.validation import cross_validate
 
-    arguments = searching.arguments() | reading.learning()
-    arguments["score"] = scoring.definition()
+    arguments = searching.arguments(scoring, reading)
     if output is not None:
         if extension(output) != ".json":
             raise DagsmithError(f"validate writes JSON, so '{output}' must end in .json.")
