@@ -23,19 +23,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (dagsmith[\w.]*) import", re.MULTILINE)
-# Reference counts are atomic, so threads that share arrays would fight over them. Kernels that
-# allocate nothing do without.
+# Reference counts are atomic, so threads that share arrays would fight over them. Kernels
+# allocate nothing, and do without.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It allocates nothing and returns only numbers."""
-    return _compile(function, _OPTIONS)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """Compile a function that Python calls and that makes arrays. Slower to compile."""
-    return _compile(function, _OPTIONS | {"_nrt": True})
+    folder = _cache_folder(function.__module__)
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder)  # Numba reads this once, as it decorates.
+    try:
+        return numba.njit(cache=folder is not None, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
 
 
 def subkernel(function: Function) -> Function:
@@ -46,16 +47,6 @@ def subkernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A subkernel for hot loops, where passing tuples of arrays would cost more than the work."""
     return register_jitable(**_OPTIONS, forceinline=True)(function)
-
-
-def _compile(function: Function, options: dict[str, Any]) -> Function:
-    folder = _cache_folder(function.__module__)
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder)  # Numba reads this once, as it decorates.
-    try:
-        return numba.njit(cache=folder is not None, **options)(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
 
 
 @cache
