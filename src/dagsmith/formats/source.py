@@ -8,7 +8,7 @@ from math import inf
 from pathlib import Path
 
 from dagsmith.errors import DagsmithError, TooLargeError
-from dagsmith.runtime.files import PathLike
+from dagsmith.runtime.files import PathLike, describe_failure
 from dagsmith.runtime.memory import describe_size, require_memory
 
 MOST_UNPACKED = 200_000_000
@@ -21,8 +21,7 @@ def opened(path: PathLike) -> Iterator[bytes]:
     try:
         yield _contents(Path(path).expanduser())
     except (OSError, EOFError, zlib.error) as error:
-        reason = str(getattr(error, "strerror", None) or error).lower()
-        raise DagsmithError(f"Cannot read '{path}': {reason}.") from error
+        raise DagsmithError(f"Cannot read '{path}': {describe_failure(error)}.") from error
     except DagsmithError as error:
         raise type(error)(f"Cannot read '{path}': {error}") from error
 

@@ -53,6 +53,10 @@ class Constraints:
                 matrix[child, list(parents)] = True
         return matrix
 
+    def free_matrix(self) -> np.ndarray:
+        """bool (child, parent): the arcs that a search may add or delete."""
+        return self.allowed & ~self.required_matrix()
+
     def permits(self, child: int, parents: Collection[int]) -> bool:
         return (
             len(parents) <= self.max_parents

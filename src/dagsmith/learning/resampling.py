@@ -7,6 +7,7 @@ import numpy as np
 
 from dagsmith.learning.missing import learn_table
 from dagsmith.learning.run import Outcome, Plan
+from dagsmith.runtime.random import task_generator
 from dagsmith.runtime.tasks import TaskClock
 from dagsmith.runtime.workers import Workers
 from dagsmith.table.table import Table
@@ -31,7 +32,7 @@ class Study:
         return table.weights is not None and table.unit == 1 and table.groups is None
 
     def random(self, *task: int) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(self.plan.seed, spawn_key=task))
+        return task_generator(self.plan.seed, task)
 
     def counted(self, counts: np.ndarray) -> Table:
         """The table with these counts in place of its own."""

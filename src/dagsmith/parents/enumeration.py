@@ -67,7 +67,7 @@ class Enumeration:
         n_required = (self._required.parents >= 0).sum(axis=1)
         configurations = np.append(n_states, 1.0)[self._required.parents].prod(axis=1)
         self._rules = _Rules(
-            constraints.allowed & ~constraints.required_matrix(),
+            constraints.free_matrix(),
             constraints.max_parents - n_required,
             n_states,
             formula.parameter_penalty * configurations * (n_states - 1),

@@ -20,7 +20,7 @@ class Pool:
     def __init__(self, scorer: Scorer, constraints: Constraints) -> None:
         self._scorer = scorer
         self._constraints = constraints
-        self._free = constraints.allowed & ~constraints.required_matrix()
+        self._free = constraints.free_matrix()
         self._expanded: set[tuple[int, frozenset[int]]] = set()
         least = pack_families(range(scorer.n_variables), constraints.required)
         self.candidates = collect(scorer.n_variables, [scored(least, scorer.scores(least))])

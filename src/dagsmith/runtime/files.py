@@ -19,7 +19,7 @@ def read_bytes(path: PathLike) -> bytes:
         contents = Path(path).expanduser().read_bytes()
         return unpack(contents) if _is_gzipped(path) else contents
     except (OSError, EOFError, zlib.error) as error:
-        raise DagsmithError(f"Cannot read '{path}': {_reason(error)}.") from error
+        raise DagsmithError(f"Cannot read '{path}': {describe_failure(error)}.") from error
 
 
 def unpack(contents: bytes) -> bytes:
@@ -54,7 +54,7 @@ def replace_file(path: PathLike, contents: bytes | str) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise DagsmithError(f"Cannot write '{path}': {_reason(error)}.") from error
+        raise DagsmithError(f"Cannot write '{path}': {describe_failure(error)}.") from error
 
 
 def extension(path: PathLike) -> str:
@@ -66,5 +66,5 @@ def _is_gzipped(path: PathLike) -> bool:
     return Path(path).suffix.lower() == ".gz"
 
 
-def _reason(error: Exception) -> str:
+def describe_failure(error: Exception) -> str:
     return str(getattr(error, "strerror", None) or error).lower()

@@ -1,8 +1,13 @@
-"""Random numbers inside kernels. Each task owns a stream, so threads cannot change a result."""
+"""Random numbers, also inside kernels. Each task owns a stream, so threads cannot matter."""
 
 import numpy as np
 
 from dagsmith.runtime.jit import inlined
+
+
+def task_generator(seed: int, task: tuple[int, ...]) -> np.random.Generator:
+    """The generator of the task with these numbers, independent of every other task's."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=task))
 
 
 def new_stream(generator: np.random.Generator) -> np.ndarray:

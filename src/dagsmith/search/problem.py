@@ -10,6 +10,7 @@ from dagsmith.graph.constraints import Constraints
 from dagsmith.graph.order import Parents
 from dagsmith.runtime.clock import Clock
 from dagsmith.runtime.progress import Progress
+from dagsmith.runtime.random import task_generator
 from dagsmith.runtime.workers import Workers
 from dagsmith.scores.scorer import Scorer
 
@@ -56,7 +57,7 @@ class Problem:
 
     def random(self, *task: int) -> np.random.Generator:
         """The random stream of the task with these numbers."""
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=task))
+        return task_generator(self.seed, task)
 
     def offer(self, parents: Parents, score: float | None = None) -> None:
         """Keep this graph, which obeys the constraints, if it is the best so far."""

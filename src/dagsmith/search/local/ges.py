@@ -56,7 +56,7 @@ class _Search:
         self.problem = problem
         self.pattern = Pattern(problem.best)
         self.score = problem.best_score
-        self.free = problem.constraints.allowed & ~problem.constraints.required_matrix()
+        self.free = problem.constraints.free_matrix()
         self.versions = [0] * problem.n_variables
         self.toggles: dict[tuple[int, frozenset[int], bool], list[tuple[float, int]]] = {}
         self.heap: list[_Offer] = []

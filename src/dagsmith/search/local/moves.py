@@ -34,7 +34,7 @@ class Neighbourhood:
         self._steps = 0
         self._state = _State(
             np.full((n, constraints.max_parents), -1, np.int32),
-            constraints.allowed & ~constraints.required_matrix(),
+            constraints.free_matrix(),
             np.empty((n, n)),
             np.empty(n),
             np.zeros((n, n), np.int32),

@@ -42,7 +42,7 @@ class Population:
             np.empty((slots, n)),
             np.full(slots, -np.inf),
             self._codes[1],
-            constraints.allowed & ~constraints.required_matrix() & (room > 0),
+            constraints.free_matrix() & (room > 0),
             np.zeros((4, n + 1), np.int64),
             new_stream(self.generator),
         )
